@@ -1,0 +1,1 @@
+"""What the papers compare against: a folder each, with a `model.py` and a `card.toml`."""

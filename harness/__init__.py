@@ -1,0 +1,1 @@
+"""Reproducible, multi-seed benchmarks for aspect-based sentiment analysis."""

@@ -1,0 +1,20 @@
+"""The command line: parse options, call one job, print. Heavy imports sit inside the commands."""
+
+import typer
+
+from absa_bench.cli import data, listing, run, table
+from absa_bench.cli.common import Commands
+
+app = typer.Typer(
+    cls=Commands,
+    help="Reproducible, multi-seed benchmarks for aspect-based sentiment analysis.\n\n"
+    "Start with: absa-bench run --suite demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(run.run)
+app.command()(table.table)
+app.command("list")(listing.list_names)
+app.add_typer(data.app, name="data")

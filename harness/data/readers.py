@@ -1,0 +1,92 @@
+"""A function for each format of the pinned files. Ids are split-record-aspect, counted from 0."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from xml.etree import ElementTree
+
+from absa_bench.data.example import Example, Parse
+from absa_bench.data.words import split_words, widen_to_words
+from absa_bench.hashing import digest
+
+THREE_LINE_LABELS = {"1": "positive", "0": "neutral", "-1": "negative"}
+MANGLED_PLACEHOLDER = re.compile(r"\$ ?t\$")  # Rest15 and Rest16 have it for the aspect's other mentions
+ISE_SLICES = {"True": "implicit", "False": "explicit", None: None}
+ARTS_SLICES = {"": "source", "_adv1": "revtgt", "_adv2": "revnon", "_adv3": "adddiff"}
+
+
+def read_parsed_json(content: bytes, split: str) -> Iterator[Example]:
+    for number, record in enumerate(json.loads(content)):
+        words = tuple(record["token"])  # some hold spaces, so they are never split again
+        text = " ".join(words)
+        parse = Parse(tuple(record["pos"]), tuple(record["head"]), tuple(record["deprel"]))
+        for position, aspect in enumerate(record["aspects"]):
+            span = _find_term(words, tuple(aspect["term"]), range(aspect["from"], aspect["to"]))
+            start = sum(len(word) + 1 for word in words[: span.start])
+            end = len(" ".join(words[: span.stop]))
+            item_id = f"{split}-{number}-{position}"
+            yield Example(item_id, text, start, end, aspect["polarity"], words, span, digest(text), parse=parse)
+
+
+def _find_term(words: tuple[str, ...], term: tuple[str, ...], stated: range) -> range:
+    """Twitter's tokens were split further after its spans were set: take the nearest run that spells the term."""
+    if words[stated.start : stated.stop] == term:
+        return stated
+    spelling = "".join(term).lower()
+    runs = [
+        range(first, stop)
+        for first in range(len(words))
+        for stop in range(first + 1, len(words) + 1)
+        if "".join(words[first:stop]).lower() == spelling
+    ]
+    return min(runs, key=lambda run: abs(run.start - stated.start))
+
+
+def read_three_line(content: bytes, split: str) -> Iterator[Example]:
+    # Bytes split on line ends only; str.splitlines would also split on symbols inside tweets.
+    lines = [line.decode("utf-8-sig").strip() for line in content.strip().splitlines()]
+    for number, (sentence, aspect, label) in enumerate(zip(lines[::3], lines[1::3], lines[2::3], strict=True)):
+        parts = [aspect.join(MANGLED_PLACEHOLDER.split(part)) for part in sentence.split("$T$")]
+        start = len(parts[0])
+        span = start, start + len(aspect)
+        yield _example(f"{split}-{number}-0", aspect.join(parts), *span, THREE_LINE_LABELS[label], tokenised=True)
+
+
+def read_semeval_xml(content: bytes, split: str) -> Iterator[Example]:
+    """SemEval 2014 (aspectTerm) and 2015/16 (Opinion: a span counts once for each of its categories)."""
+    for number, sentence in enumerate(ElementTree.fromstring(content).iter("sentence")):
+        text = sentence.findtext("text", "")  # offsets count its outer spaces too
+        for position, aspect in enumerate([*sentence.iter("aspectTerm"), *sentence.iter("Opinion")]):
+            fields = aspect.attrib
+            if fields["polarity"] != "conflict" and fields.get("target") != "NULL":
+                span = int(fields["from"]), int(fields["to"])
+                example = _example(f"{split}-{number}-{position}", text, *span, fields["polarity"])
+                yield replace(example, slice=ISE_SLICES[fields.get("implicit_sentiment")])
+
+
+def read_arts_json(content: bytes, split: str) -> Iterator[Example]:
+    records = json.loads(content)
+    for key, record in records.items():
+        text, start, end, unit = record["sentence"], record["from"], record["to"], record["id"]
+        if text[start:end] != record["term"]:
+            start, end = widen_to_words(text, start, end)
+        yield replace(
+            _example(key, text, start, end, record["polarity"]),
+            cluster=digest(records[unit]["sentence"]),
+            unit=unit,
+            slice=ARTS_SLICES[key.removeprefix(unit)],
+        )
+
+
+def _example(item_id: str, text: str, start: int, end: int, label: str, *, tokenised: bool = False) -> Example:
+    words, aspect_words = split_words(text, start, end, tokenised=tokenised)
+    return Example(item_id, text, start, end, label, words, aspect_words, digest(text))
+
+
+READERS: dict[str, Callable[[bytes, str], Iterator[Example]]] = {
+    "parsed-json": read_parsed_json,
+    "three-line": read_three_line,
+    "semeval-xml": read_semeval_xml,
+    "arts-json": read_arts_json,
+}

@@ -1,0 +1,38 @@
+"""What data files, encoders and parsers have in common: they may have to be fetched first."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import pooch
+import requests
+
+PROBE_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class Download:
+    """Something that is not here yet, and whose host has answered."""
+
+    what: str
+    size: int | None  # bytes, where known
+    fetch: Callable[[], object] = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.what if self.size is None else f"{self.what} ({self.size / 1e6:,.1f} MB)"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ABSA_BENCH_CACHE") or pooch.os_cache("absa-bench")).expanduser()
+
+
+@cache
+def no_answer(url: str) -> str | None:
+    """Why the server cannot be reached, or None. Asked once, so that a dead network costs one wait."""
+    try:
+        requests.head(url, timeout=PROBE_SECONDS)
+    except requests.RequestException as error:
+        return type(error).__name__
+    return None

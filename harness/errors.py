@@ -1,0 +1,45 @@
+"""Mistakes that the user can fix, and the means to report several at once."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class BenchError(Exception):
+    """Names the thing, the cause and the next step. The command line prints it without a traceback."""
+
+
+class RunFailed(Exception):
+    """One training went wrong in a way that needs no traceback. The other runs go on."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> BenchError:
+    names = list(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return BenchError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(names)}.")
+
+
+class Problems:
+    """Gathers errors, so that a request is corrected in one go."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def add(self, problem: str | BenchError) -> None:
+        if str(problem) not in self.messages:
+            self.messages.append(str(problem))
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        try:
+            yield
+        except BenchError as error:
+            self.add(error)
+
+    def raise_any(self) -> None:
+        if len(self.messages) > 1:
+            listed = "\n".join("- " + message.replace("\n", "\n  ") for message in self.messages)
+            raise BenchError(f"{len(self.messages)} problems:\n{listed}")
+        if self.messages:
+            raise BenchError(self.messages[0])

@@ -1,0 +1,110 @@
+"""What a model sees. Shapes: B items, N sentence subwords, W words."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, DTypeLike
+from torch import Tensor
+
+from absa_bench.errors import RunFailed
+from absa_bench.nn.items import Item, Tree
+from absa_bench.nn.rows import Rows
+
+
+class Batch:
+    """Items without their labels. A tensor is built when first read, and is zero on padding."""
+
+    def __init__(self, items: Sequence[Item], device: torch.device) -> None:
+        self.items = items
+        self.device = device
+        self.width = max(len(item.sentence) for item in items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def rows(self, spans: Sequence[range]) -> Rows:
+        return Rows(spans, self.width, self.device)
+
+    @cached_property
+    def sentence(self) -> Rows:
+        return self.rows([range(len(item.sentence)) for item in self.items])
+
+    @cached_property
+    def aspect(self) -> Rows:
+        return self.rows([item.aspect for item in self.items])
+
+    @property
+    def mask(self) -> Tensor:
+        """(B, N) true on the sentence's subwords."""
+        return self.sentence.mask
+
+    @property
+    def aspect_mask(self) -> Tensor:
+        """(B, N) true on the aspect's subwords."""
+        return self.aspect.mask
+
+    @cached_property
+    def word_index(self) -> Tensor:
+        """(B, N) the word of each subword, counted from 0."""
+        return self.stack([item.word_index for item in self.items], np.int64)
+
+    @cached_property
+    def heads(self) -> Tensor:
+        """(B, W) each word's head, counted from 1; 0 for a root."""
+        return self.stack([tree.parse.heads for tree in self._trees], np.int64)
+
+    @cached_property
+    def tags(self) -> Tensor:
+        """(B, W) parts of speech, as indices into `config.tags`."""
+        return self.stack([tree.tags for tree in self._trees], np.int64)
+
+    @cached_property
+    def relations(self) -> Tensor:
+        """(B, W) the label of the arc from each word's head, as indices into `config.relations`."""
+        return self.stack([tree.relations for tree in self._trees], np.int64)
+
+    @cached_property
+    def edges(self) -> Tensor:
+        """(B, W, W) 1 at [dependent, head]."""
+        return self.stack([tree.edges for tree in self._trees], np.float32)
+
+    @cached_property
+    def arcs(self) -> Tensor:
+        """(B, W, W) the probability of each [dependent, head]; `edges` if the parser gives only a tree."""
+        arcs = [tree.edges if tree.parse.arcs is None else tree.parse.arcs for tree in self._trees]
+        return self.stack(arcs, np.float32)
+
+    @cached_property
+    def hops(self) -> Tensor:
+        """(B, N) edges between each subword's word and the nearest aspect word; infinite if there is no path."""
+        pairs = zip(self._trees, self.items, strict=True)
+        return self.stack([tree.hops[item.word_index] for tree, item in pairs], np.float32)
+
+    @cached_property
+    def adjacency(self) -> Tensor:
+        """(B, N, N) the undirected tree with self-loops. The subwords of a word share its edges."""
+        loops = torch.eye(self.edges.shape[1], device=self.device)
+        return self.to_subwords(self.edges + self.edges.mT + loops)
+
+    def to_subwords(self, matrix: Tensor) -> Tensor:
+        """(B, W, W) -> (B, N, N): subwords inherit their words' entries."""
+        item = torch.arange(len(self), device=self.device)[:, None, None]
+        inherited = matrix[item, self.word_index[:, :, None], self.word_index[:, None, :]]
+        return inherited * (self.mask[:, :, None] & self.mask[:, None, :])
+
+    def stack(self, values: Sequence[ArrayLike], dtype: DTypeLike) -> Tensor:
+        """An array for each item -> one zero-padded tensor on the batch's device."""
+        arrays = [np.asarray(value) for value in values]
+        padded = np.zeros((len(arrays), *np.max([array.shape for array in arrays], axis=0)), dtype)
+        for target, array in zip(padded, arrays, strict=True):
+            target[tuple(map(slice, array.shape))] = array
+        return torch.from_numpy(padded).to(self.device, non_blocking=self.device.type == "cuda")
+
+    @property
+    def _trees(self) -> list[Tree]:
+        trees = [item.tree for item in self.items if item.tree]
+        if len(trees) < len(self):
+            raise RunFailed("the model reads a parse, so its class must set needs_parse = True")
+        return trees

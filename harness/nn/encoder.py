@@ -1,0 +1,80 @@
+"""A pretrained encoder over `[CLS] sentence [SEP] aspect [SEP]`. Shapes: B items, N subwords, D width."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel
+
+from absa_bench.errors import RunFailed
+from absa_bench.nn import packing
+from absa_bench.nn.batch import Batch
+from absa_bench.nn.rows import Rows
+from absa_bench.spec import Checkpoint
+
+
+class Encoding(NamedTuple):
+    tokens: Tensor  # (T, D) the sentence's subwords, packed as `batch.sentence`
+    first: Tensor  # (B, D) the first token of the pair
+
+
+class Encoder(nn.Module):
+    def __init__(self, checkpoint: Checkpoint | None) -> None:
+        super().__init__()
+        if checkpoint is None:
+            raise RunFailed("the model builds an Encoder, but its card names none")
+        self.width, self.heads = checkpoint.width, checkpoint.heads
+        # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
+        loaded: Any = AutoModel.from_pretrained(checkpoint.folder, dtype=torch.float32, output_loading_info=True)
+        self.backbone, report = loaded
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+            raise RunFailed(f"the encoder's weights lack {missing[0]} and {len(missing) - 1} more tensors")
+        if hasattr(self.backbone, "pooler"):
+            self.backbone.pooler = None
+        self.run = packing.prepare(self.backbone)
+        self.train()  # transformers loads in evaluation mode
+
+    def forward(self, batch: Batch) -> Tensor:
+        """(B, N, D) a state for each sentence subword; zero on padding."""
+        return batch.sentence.pad(self.encode(batch).tokens)
+
+    def encode(self, batch: Batch) -> Encoding:
+        items = batch.items
+        longest = max(len(item.ids) for item in items)
+        pairs = Rows([range(len(item.ids)) for item in items], longest, batch.device)
+        ids = pairs.pack(batch.stack([item.ids for item in items], np.int64))
+        types = pairs.pack(batch.stack([item.types for item in items], np.int64))
+        states = pairs.pad(self.run(self.backbone, ids, types, pairs))
+        sentences = Rows([item.sentence for item in items], longest, batch.device)
+        return Encoding(sentences.pack(states), states[:, 0])
+
+    def train_only(self, ids: Iterable[int]) -> None:
+        """Spares the optimiser the embedding rows that no training item uses."""
+        self.backbone.set_input_embeddings(RowsInUse(self.backbone.get_input_embeddings().weight, ids))
+
+
+class RowsInUse(nn.Module):
+    """An embedding table that trains like the whole one under AdamW, at the cost of the rows in use.
+
+    The other rows get no gradient, so AdamW would only shrink them all by one factor. `decay` is that
+    factor: a parameter whose gradient is always zero, so that the optimiser treats it just as it would them.
+    """
+
+    pretrained: Tensor
+    slots: Tensor
+
+    def __init__(self, table: Tensor, ids: Iterable[int]) -> None:
+        super().__init__()
+        used = torch.tensor(sorted(set(ids)))
+        slots = torch.full((len(table),), -1).index_copy(0, used, torch.arange(len(used)))
+        self.register_buffer("pretrained", table.detach(), persistent=False)
+        self.register_buffer("slots", slots, persistent=False)
+        self.rows = nn.Parameter(table.detach()[used], table.requires_grad)
+        self.decay = nn.Parameter(torch.ones(1, 1), table.requires_grad)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        slots = self.slots[ids]
+        trained = nn.functional.embedding(slots.clamp(min=0), self.rows)
+        return torch.where(slots[..., None] >= 0, trained, self.pretrained[ids] * self.decay)

@@ -1,0 +1,137 @@
+"""Examples -> numbers: the sentence-aspect pair in subwords, and the parse as arrays. Done once a run."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import dijkstra
+from transformers import AutoTokenizer
+
+from absa_bench.data.example import Example, Parse
+from absa_bench.spec import Checkpoint, Config
+
+RESERVED = ("<padding>", "<unknown>")  # the first two entries of the tag and relation vocabularies
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A parse of W words, as arrays."""
+
+    parse: Parse
+    aspect_words: range
+    tags: list[int]
+    relations: list[int]
+
+    @cached_property
+    def edges(self) -> NDArray[np.float32]:
+        """(W, W), 1 at [dependent, head]."""
+        return np.eye(len(self.parse.heads) + 1, dtype=np.float32)[list(self.parse.heads), 1:]
+
+    @cached_property
+    def hops(self) -> NDArray[np.float32]:
+        """(W,) undirected distance to the nearest aspect word; infinite in the other trees of a forest."""
+        hops = dijkstra(self.edges, directed=False, indices=list(self.aspect_words), min_only=True)
+        return np.asarray(hops, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Item:
+    """An example without its label."""
+
+    ids: list[int]  # the whole pair, special tokens included
+    types: list[int]
+    sentence: range  # where the sentence lies in the pair
+    aspect: range  # where the aspect lies in the sentence
+    word_index: list[int]  # the word of each sentence subword
+    cut: bool
+    tree: Tree | None
+
+
+class PairTokenizer:
+    """Splits words into subwords one at a time, and lays out a pair the way its encoder expects."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        # Without the prefix space, RoBERTa reads every word as the continuation of another.
+        self.tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, add_prefix_space=True)
+        probe = self.tokenizer(["a"], ["a"], is_split_into_words=True, return_token_type_ids=True)
+        segments = probe.sequence_ids()
+        # Special tokens, and one slot for each segment: (segment or None, id, type).
+        self.template = [
+            entry
+            for index, entry in enumerate(zip(segments, probe["input_ids"], probe["token_type_ids"], strict=True))
+            if entry[0] is None or segments.index(entry[0]) == index
+        ]
+
+    def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
+        distinct = list(set(words))
+        encoded = self.tokenizer(
+            [[word] for word in distinct],
+            is_split_into_words=True,
+            add_special_tokens=False,
+            split_special_tokens=True,  # a "[SEP]" in a review is text
+        )
+        # A word such as a zero-width space has no subword, but still needs a node in the graph.
+        unknown = [self.tokenizer.unk_token_id]
+        return {word: ids or unknown for word, ids in zip(distinct, encoded["input_ids"], strict=True)}
+
+
+class NoTokenizer:
+    """For a model without an encoder: a position for each word."""
+
+    template = ((0, 0, 0),)
+
+    def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
+        return {word: [0] for word in words}
+
+
+Tokenizer = PairTokenizer | NoTokenizer
+
+
+def load_tokenizer(checkpoint: Checkpoint | None) -> Tokenizer:
+    return PairTokenizer(checkpoint) if checkpoint else NoTokenizer()
+
+
+def vocabulary(names: Iterable[str]) -> tuple[str, ...]:
+    return (*RESERVED, *sorted(set(names)))
+
+
+def make_items(examples: Sequence[Example], tokenizer: Tokenizer, config: Config) -> list[Item]:
+    subwords = tokenizer.subwords(word for example in examples for word in example.words)
+    special = sum(segment is None for segment, _, _ in tokenizer.template)
+    tag_ids, relation_ids = ({name: i for i, name in enumerate(names)} for names in (config.tags, config.relations))
+    items = []
+    for example in examples:
+        pieces = [piece for word in example.words for piece in subwords[word]]
+        word_index = [index for index, word in enumerate(example.words) for _ in subwords[word]]
+        inside = [position for position, index in enumerate(word_index) if index in example.aspect_words]
+        aspect = range(inside[0], inside[-1] + 1)
+        kept = window(len(pieces), aspect, room=config.max_length - special - len(aspect))
+
+        ids: list[int] = []
+        types: list[int] = []
+        for segment, special_id, type_id in tokenizer.template:
+            if segment == 0:
+                sentence = range(len(ids), len(ids) + len(kept))
+            part = [special_id] if segment is None else [pieces[i] for i in (kept, aspect)[segment]]
+            ids += part
+            types += [type_id] * len(part)
+
+        tree = None
+        if parse := example.parse:
+            tags = [tag_ids.get(tag, 1) for tag in parse.tags]
+            relations = [relation_ids.get(relation, 1) for relation in parse.relations]
+            tree = Tree(parse, example.aspect_words, tags, relations)
+        shifted = range(aspect.start - kept.start, aspect.stop - kept.start)
+        cut = len(kept) < len(pieces)
+        items.append(Item(ids, types, sentence, shifted, word_index[kept.start : kept.stop], cut, tree))
+    return items
+
+
+def window(length: int, aspect: range, room: int) -> range:
+    """The subwords to keep: the longer side loses its outer end, the right on a tie. The aspect stays whole."""
+    context = max(0, room - len(aspect))
+    left, right = aspect.start, length - aspect.stop
+    kept_right = min(right, max(context // 2, context - left))
+    return range(aspect.start - min(left, context - kept_right), aspect.stop + kept_right)

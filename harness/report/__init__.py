@@ -1,0 +1,1 @@
+"""From stored predictions to tables. Needs no data, cache or torch."""

@@ -1,0 +1,81 @@
+"""Groups runs into experiments and table rows. Runs that differ in anything but the seed never share a cell."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from absa_bench import registry
+from absa_bench.store import Failure, Run, Setup
+
+# Shown in a row's label when two rows would otherwise look alike; the first that tells them apart wins.
+TIE_BREAKERS: dict[str, Callable[[Setup], object]] = {
+    "version": lambda setup: setup.model_version,
+    "revision": lambda setup: (setup.encoder_revision or "")[:7],
+    "parser": lambda setup: setup.parser,
+    "parser_revision": lambda setup: (setup.parser_revision or "")[:7],
+    "fingerprint": lambda setup: setup.fingerprint[:7],
+}
+
+
+@dataclass
+class Group:
+    """The seeds of one fingerprint."""
+
+    setup: Setup
+    runs: list[Run] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    shown: dict[str, Any] = field(default_factory=dict)  # what its label says beside the name
+
+    @property
+    def name(self) -> str:
+        return self.setup.preset or self.setup.model
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.name, *(f"{key}={value}" for key, value in self.shown.items())])
+
+    @property
+    def row(self) -> tuple[str, str | None, str]:
+        return self.label, self.setup.encoder, self.setup.recipe
+
+
+def group_runs(runs: Iterable[Run], failures: Iterable[Failure]) -> list[Group]:
+    """In the order of a table's rows."""
+    found: dict[str, Group] = {}
+    for run in sorted(runs, key=lambda run: run.record.seed):
+        found.setdefault(run.record.fingerprint, Group(run.record)).runs.append(run)
+    for failure in sorted(failures, key=lambda failure: failure.seed):
+        found.setdefault(failure.fingerprint, Group(failure)).failures.append(failure)
+    groups = list(found.values())
+
+    for alike in _by(groups, lambda group: (group.name, group.setup.encoder, group.setup.recipe)):
+        changed = sorted({key for group in alike for key in group.setup.changes})
+        for group in alike:
+            group.shown = {key: group.setup.settings[key] for key in changed if key in group.setup.settings}
+            group.shown |= {"limit": group.setup.limit} if group.setup.limit else {}
+    for key, read in TIE_BREAKERS.items():
+        for alike in _by(groups, lambda group: group.row):
+            # The model and its encoder must agree along a whole row; data and parses only within a cell.
+            rivals = [alike] if key in ("version", "revision") else _by(alike, lambda group: group.setup.dataset)
+            if any(len({read(group.setup) for group in each}) > 1 for each in rivals):
+                for group in alike:
+                    group.shown[key] = read(group.setup)
+    return sorted(groups, key=_order)
+
+
+def _by(groups: list[Group], key: Callable[[Group], object]) -> list[list[Group]]:
+    buckets = defaultdict(list)
+    for group in groups:
+        buckets[key(group)].append(group)
+    return list(buckets.values())
+
+
+def _order(group: Group) -> tuple[Any, ...]:
+    names = list(registry.models())
+    rank = names.index(group.name) if group.name in names else len(names)
+    values = [
+        (key, *((value, "") if isinstance(value, int | float) else (0, str(value))))
+        for key, value in group.shown.items()
+    ]
+    return group.setup.encoder or "", group.setup.recipe, rank, group.name, values

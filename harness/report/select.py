@@ -1,0 +1,96 @@
+"""Which stored runs a command is about."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from absa_bench import registry, store
+from absa_bench.encoders import ENCODERS, encoder_name
+from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.spec import Suite
+from absa_bench.store import Failure, Run, Setup
+from absa_bench.suites import SUITES
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty field lets everything through."""
+
+    suites: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    encoders: tuple[str, ...] = ()
+    recipe: str | None = None
+
+
+@dataclass(frozen=True)
+class Stored:
+    suites: list[Suite]
+    runs: list[Run]
+    failures: list[Failure]
+
+
+def in_suite(setup: Setup, suite: Suite) -> bool:
+    return any((dataset.name, dataset.variant) == (setup.dataset, setup.variant) for dataset in suite.datasets)
+
+
+def select(folders: Sequence[Path], wanted: Filter) -> Stored:
+    places = ", ".join(map(str, folders))
+    if len(folders) > 1 and (absent := [folder for folder in folders if not folder.is_dir()]):
+        raise BenchError(f"There is no results folder {absent[0]}.")
+    runs, failures = store.load(path for folder in folders for path in store.Store(folder).paths())
+    setups: list[Setup] = [*(run.record for run in runs), *failures]
+    _check_names(wanted, setups)
+    if not setups:
+        raise BenchError(
+            f"There are no runs in {places}. Name their folder with --results, "
+            "or train some with: absa-bench run --suite demo"
+        )
+
+    suites = [SUITES[name] for name in dict.fromkeys(wanted.suites) or SUITES]
+    encoders = {encoder_name(given) for given in wanted.encoders}
+
+    def keep(setup: Setup) -> bool:
+        return (
+            any(in_suite(setup, suite) for suite in suites)
+            and (not wanted.datasets or setup.dataset in wanted.datasets)
+            and (not wanted.models or any(_is_model(setup, name) for name in wanted.models))
+            and (not encoders or setup.encoder in {None, *encoders})
+            and wanted.recipe in (None, setup.recipe)
+        )
+
+    kept = list(filter(keep, setups))
+    if not kept:
+        held = sorted({f"{s.preset or s.model} on {s.dataset} ({s.variant}, {s.recipe})" for s in setups})
+        raise BenchError(f"No run in {places} matches these options. It holds: {'; '.join(held)}.")
+    for name in wanted.models:
+        if not any(_is_model(setup, name) for setup in kept):
+            log.warning("No stored run of %s matches these options.", name)
+    return Stored(suites, [run for run in runs if keep(run.record)], list(filter(keep, failures)))
+
+
+def _is_model(setup: Setup, name: str) -> bool:
+    card, preset = registry.models().get(name, (None, None))
+    if card and preset and preset.encoder and not preset.settings:
+        return (setup.model, setup.preset, setup.encoder) == (card.name, None, preset.encoder)
+    return (setup.preset or setup.model) == name
+
+
+def _check_names(wanted: Filter, setups: list[Setup]) -> None:
+    datasets = [dataset.name for suite in SUITES.values() for dataset in suite.datasets]
+    checks = {
+        "suite": (wanted.suites, [*SUITES]),
+        "data set": (wanted.datasets, [*datasets, *(setup.dataset for setup in setups)]),
+        "model": (wanted.models, [*registry.models(), *(setup.preset or setup.model for setup in setups)]),
+        "encoder": (map(encoder_name, wanted.encoders), [*ENCODERS, *(s.encoder for s in setups if s.encoder)]),
+        "recipe": ([wanted.recipe] if wanted.recipe else [], [*registry.RECIPES]),
+    }
+    problems = Problems()
+    for kind, (names, known) in checks.items():
+        for name in names:
+            if name not in known:
+                problems.add(unknown(kind, name, dict.fromkeys(known)))
+    problems.raise_any()

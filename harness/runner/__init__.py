@@ -1,0 +1,1 @@
+"""From a request to stored runs: check it, plan it, train what is missing."""

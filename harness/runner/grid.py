@@ -1,0 +1,147 @@
+"""A request -> its experiments: every model, encoder, data set and setting, checked and resolved."""
+
+import pkgutil
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from pydantic import ValidationError
+
+from absa_bench import registry
+from absa_bench.download import Download
+from absa_bench.encoders import find_encoder
+from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.nn import Model
+from absa_bench.runner.request import Request, parse_setting
+from absa_bench.spec import Card, Checkpoint, Config, Dataset, Preset, Suite
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One model on one data set, before its seeds."""
+
+    card: Card
+    dataset: Dataset
+    recipe: str
+    config: Config
+    preset: str | None
+    changes: dict[str, Any]  # what differs from the recipe and the preset
+    parses: str | None  # "file" or "parser"; None if the model reads none
+
+    @property
+    def name(self) -> str:
+        return " ".join([self.preset or self.card.name, *(f"{k}={v}" for k, v in self.changes.items())])
+
+
+@dataclass(frozen=True)
+class Grid:
+    datasets: list[Dataset]
+    experiments: list[Experiment]
+    needs_parser: bool
+    downloads: list[Download]  # of encoders
+    notes: list[str]
+
+
+def expand(request: Request, suite: Suite | None, problems: Problems) -> Grid:
+    """Goes on past each problem, so as to find the others."""
+    datasets = _datasets(request, suite, problems) if suite else []
+    models = []
+    for name in request.models or (suite.models if suite else ()):
+        with problems.caught():
+            models.append(registry.find_model(name))
+    recipe = request.recipe or (suite.recipe if suite else "paper")
+    if recipe not in registry.RECIPES:
+        problems.add(unknown("recipe", recipe, registry.RECIPES))
+        recipe = "quick"  # only so that the settings can still be checked
+    values, notes = _setting_values(request, [card for card, _ in models], problems)
+
+    rows = [(card, preset, name) for card, preset in models for name in _encoders(request, card, preset, recipe)]
+    checkpoints, downloads = {}, []
+    for name in dict.fromkeys([*request.encoders, *(name for *_, name in rows if name)]):
+        with problems.caught():
+            checkpoints[name], download = find_encoder(name)
+            downloads += [download] if download else []
+
+    experiments = []
+    for (card, preset, encoder), dataset in product(rows, datasets):
+        own = {key: values[key] for key in values if key in _model_class(card).config_class.setting_names()}
+        for choice in product(*own.values()):
+            with problems.caught():
+                chosen = dict(zip(own, choice, strict=True)) | preset.settings
+                experiment = _experiment(request, card, dataset, recipe, checkpoints.get(encoder or ""), chosen)
+                if experiment not in experiments:
+                    experiments.append(experiment)
+    needs_parser = any(_parses(request, card, dataset) == "parser" for card, _ in models for dataset in datasets)
+    return Grid(datasets, experiments, needs_parser, list(dict.fromkeys(downloads)), notes)
+
+
+def _model_class(card: Card) -> type[Model]:
+    found: type[Model] = pkgutil.resolve_name(card.target)
+    return found
+
+
+def _datasets(request: Request, suite: Suite, problems: Problems) -> list[Dataset]:
+    datasets = [] if request.datasets else list(suite.datasets)
+    for name in dict.fromkeys(request.datasets):
+        with problems.caught():
+            datasets.append(registry.find_dataset(suite, name))
+    return datasets
+
+
+def _encoders(request: Request, card: Card, preset: Preset, recipe: str) -> tuple[str | None, ...]:
+    if card.encoder is None or preset.encoder:
+        return (preset.encoder,)
+    return request.encoders or (card.encoder if recipe == "paper" else registry.QUICK_ENCODER,)
+
+
+def _parses(request: Request, card: Card, dataset: Dataset) -> str | None:
+    if not _model_class(card).needs_parse:
+        return None
+    return "file" if dataset.has_parses and not request.reparse else "parser"
+
+
+def _setting_values(request: Request, cards: list[Card], problems: Problems) -> tuple[dict[str, list[str]], list[str]]:
+    """The values of each `--set`, and a note for each that only some of the models have."""
+    cards = cards or list(registry.cards().values())
+    known = {card.name: _model_class(card).config_class.setting_names() for card in cards}
+    values: dict[str, list[str]] = {}
+    notes = []
+    for text in request.settings:
+        with problems.caught():
+            key, listed = parse_setting(text)
+            having = [model for model, names in known.items() if key in names]
+            if not having:
+                raise unknown("setting", key, dict.fromkeys(name for names in known.values() for name in names))
+            if key in values:
+                raise BenchError(f"--set {key} is given twice. For a grid, write --set {key}=V1,V2.")
+            values[key] = listed
+            if len(having) < len(known):
+                notes.append(f"--set {key} applies only to {', '.join(having)}.")
+    return values, notes
+
+
+def _experiment(
+    request: Request, card: Card, dataset: Dataset, recipe: str, encoder: Checkpoint | None, chosen: dict[str, Any]
+) -> Experiment:
+    config_class = _model_class(card).config_class
+    published = registry.recipe_settings(card, recipe, dataset.name, encoder)
+    try:
+        config = config_class(**published | chosen, encoder=encoder)
+    except ValidationError as error:
+        faults = (f"Bad setting {fault['loc'][0]}={fault['input']}: {fault['msg']}." for fault in error.errors())
+        raise BenchError("\n".join(faults)) from None
+    if encoder:
+        try:
+            config.check_encoder(encoder)
+        except ValueError as error:
+            raise BenchError(f"Bad setting for the encoder '{encoder.name}': {error}.") from None
+
+    usual = config_class(**published).model_dump()
+    changes = {key: value for key, value in config.model_dump().items() if value != usual[key]}
+    # A run is named by its values, not by how it was asked for: the same run always gets the same name.
+    fitting = {
+        name: p.settings for name, p in card.presets.items() if p.settings and p.settings.items() <= changes.items()
+    }
+    preset = max(fitting, key=lambda name: len(fitting[name]), default=None)
+    changes = {key: value for key, value in changes.items() if preset is None or key not in fitting[preset]}
+    return Experiment(card, dataset, recipe, config, preset, changes, _parses(request, card, dataset))

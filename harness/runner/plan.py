@@ -1,0 +1,143 @@
+"""A checked request: what has to be downloaded, and which runs are still to be trained."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from absa_bench import registry
+from absa_bench.data.example import Splits
+from absa_bench.data.fetch import missing_data
+from absa_bench.data.parsers import Parser, find_parser, split_parser_name
+from absa_bench.data.splits import hold_out_dev, load_splits, split_digest
+from absa_bench.download import Download
+from absa_bench.errors import Problems
+from absa_bench.hashing import digest
+from absa_bench.runner.grid import Experiment, Grid, expand
+from absa_bench.runner.request import Request, parse_seeds
+from absa_bench.runner.resources import find_devices
+from absa_bench.spec import CLASSES, Dataset, Suite
+from absa_bench.store import Setup, Store
+from absa_bench.train.seed import Job
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    suite: Suite
+    grid: Grid
+    seeds: list[int]
+    devices: list[str]
+    parser: Parser | None
+    downloads: list[Download]
+    # In step with the grid's experiments. None until the data and the parser are here to be hashed.
+    setups: list[Setup] | None = None
+
+    @property
+    def store(self) -> Store:
+        return Store(self.request.results)
+
+    def missing(self) -> list[tuple[Experiment, Setup | None, int]]:
+        """The runs that are not known to be stored, seed by seed so that a partial table is an even one."""
+        setups: list[Setup | None] = [*self.setups] if self.setups else [None] * len(self.grid.experiments)
+        return [
+            (experiment, setup, seed)
+            for seed in self.seeds
+            for experiment, setup in zip(self.grid.experiments, setups, strict=True)
+            if not (setup and self.store.has(setup, seed))
+        ]
+
+
+def make_plan(request: Request, *, fetch_only: bool = False, fetch_parser: bool = False) -> Plan:
+    """Raises one BenchError that lists everything wrong with the request."""
+    problems = Problems()
+    suite, seeds, devices, parser, data = None, [], [], None, None
+    with problems.caught():
+        suite = registry.find_suite(request.suite)
+    if suite and not (request.models or suite.models or fetch_only):
+        problems.add(f"Name the models to train with --models. Choose from: {', '.join(registry.models())}.")
+    with problems.caught():
+        seeds = parse_seeds(request.seeds if request.seeds is not None else str(suite.seeds if suite else 1))
+    with problems.caught():
+        devices = find_devices(request.device)
+    for option in ("limit", "workers", "threads"):
+        if (value := getattr(request, option)) is not None and value < 1:
+            problems.add(f"--{option} must be at least 1, not {value}.")
+    if not fetch_only:
+        with problems.caught():
+            Store(request.results).check_writable()
+    grid = expand(request, suite, problems)
+    with problems.caught():
+        data = missing_data(source for dataset in grid.datasets for source in dataset.sources)
+    with problems.caught():
+        split_parser_name(request.parser)
+        parser = find_parser(request.parser) if grid.needs_parser or fetch_parser else None
+    problems.raise_any()
+    assert suite
+
+    hashed = [item for item in (data, parser) if isinstance(item, Download)]
+    ready = None if isinstance(parser, Download) else parser
+    plan = Plan(request, suite, grid, seeds, devices, ready, hashed + grid.downloads)
+    return plan if hashed else replace(plan, setups=[_setup(plan, each) for each in grid.experiments])
+
+
+def jobs(plan: Plan) -> Iterator[Job]:
+    """The missing runs of a plan that has nothing left to download. Parses what is not parsed yet."""
+    parsed = cache(lambda dataset: parsed_splits(plan, dataset))
+    for experiment, setup, seed in plan.missing():
+        assert setup
+        if experiment.parses == "parser":
+            splits = parsed(experiment.dataset)
+        else:
+            splits = _splits(experiment.dataset, plan.request.limit, keep_parses=experiment.parses == "file")
+        counts = tuple(sum(example.label == name for example in splits["train"]) for name in setup.classes)
+        held_out = hold_out_dev(splits, experiment.config.dev_fraction)
+        yield Job(setup, seed, experiment.card.target, experiment.config, held_out, counts)
+
+
+def parsed_splits(plan: Plan, dataset: Dataset) -> Splits:
+    from absa_bench.data.parse import with_parses  # loads `datasets`, which takes a second
+
+    assert plan.parser
+    splits = _splits(dataset, plan.request.limit, keep_parses=False)
+    return {split: with_parses(examples, plan.parser) for split, examples in splits.items()}
+
+
+@cache
+def _splits(dataset: Dataset, limit: int | None, *, keep_parses: bool) -> Splits:
+    splits = load_splits(dataset, limit)
+    return splits if keep_parses else {name: [replace(e, parse=None) for e in rows] for name, rows in splits.items()}
+
+
+@cache
+def _data_hashes(dataset: Dataset, limit: int | None, keep_parses: bool, dev_fraction: float) -> dict[str, str]:
+    splits = hold_out_dev(_splits(dataset, limit, keep_parses=keep_parses), dev_fraction)
+    return {split: split_digest(examples) for split, examples in splits.items()}
+
+
+def _setup(plan: Plan, experiment: Experiment) -> Setup:
+    card, config, dataset, limit = experiment.card, experiment.config, experiment.dataset, plan.request.limit
+    parser = plan.parser if experiment.parses == "parser" else None
+    identity = {
+        "model": card.name,
+        "model_version": card.version,
+        "encoder_revision": config.encoder and config.encoder.revision,
+        "parser_revision": parser and parser.revision,
+        "classes": CLASSES,
+        "limit": limit,
+        "data_hashes": _data_hashes(dataset, limit, experiment.parses == "file", config.dev_fraction),
+    }
+    return Setup.model_validate(
+        identity
+        | {
+            "fingerprint": digest(identity | {"settings": config.model_dump(exclude_defaults=True)}),
+            "preset": experiment.preset,
+            "dataset": dataset.name,
+            "variant": dataset.variant,
+            "recipe": experiment.recipe,
+            "encoder": config.encoder and config.encoder.name,
+            "parser": parser.name if parser else experiment.parses,
+            "settings": config.model_dump(),
+            "changes": experiment.changes,
+            "source_hashes": {source.path: source.sha256 for source in dataset.sources if source.sha256},
+        }
+    )

@@ -1,0 +1,47 @@
+"""What the user asked for, and the small grammars of `--seeds` and `--set`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from absa_bench.errors import BenchError
+
+
+@dataclass(frozen=True)
+class Request:
+    suite: str
+    datasets: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    encoders: tuple[str, ...] = ()
+    recipe: str | None = None
+    seeds: str | None = None
+    settings: tuple[str, ...] = ()  # each KEY=V1,V2
+    parser: str = "stanza"
+    reparse: bool = False
+    limit: int | None = None
+    device: str = "auto"
+    workers: int | None = None
+    threads: int | None = None
+    results: Path = Path("results")
+
+
+def parse_seeds(text: str) -> list[int]:
+    """A count, or with a comma, the seeds themselves."""
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    if parts and all(part.isdecimal() and int(part) < 2**32 for part in parts):
+        numbers = [int(part) for part in parts]
+        if "," in text:
+            return list(dict.fromkeys(numbers))
+        if 1 <= numbers[0] <= 1000:
+            return list(range(1, numbers[0] + 1))
+    raise BenchError(
+        f"Cannot read --seeds '{text}'. Give a count up to 1000 (5 means seeds 1 to 5), "
+        "or name the seeds with commas (3,7 or just 42,)."
+    )
+
+
+def parse_setting(text: str) -> tuple[str, list[str]]:
+    key, _, listed = text.partition("=")
+    values = [value.strip() for value in listed.split(",")]
+    if not key.strip() or not all(values):
+        raise BenchError(f"Cannot read --set '{text}'. Write KEY=VALUE, or KEY=V1,V2 for a grid.")
+    return key.strip().replace("-", "_"), values

@@ -1,0 +1,69 @@
+"""What `run` says before it starts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from absa_bench.runner.estimate import grid_seconds
+from absa_bench.runner.plan import Plan
+from absa_bench.runner.resources import Slot, choose_slots
+
+HOUR = 3600
+
+
+def slots_for(plan: Plan) -> list[Slot]:
+    runs = [experiment for experiment, *_ in plan.missing()]
+    return choose_slots(runs, plan.devices, plan.request.workers, plan.request.threads)
+
+
+def describe(plan: Plan, quick_command: str) -> list[str]:
+    experiments, runs = plan.grid.experiments, [experiment for experiment, *_ in plan.missing()]
+    encoders = defaultdict(list)
+    for experiment in experiments:
+        encoders[experiment.config.encoder and experiment.config.encoder.name].append(experiment.name)
+    rows = "; ".join(_listed(names) + (f" on {encoder}" if encoder else "") for encoder, names in encoders.items())
+
+    lines = []
+    if len(encoders.keys() - {None}) > 1 and not plan.request.encoders:
+        lines.append(
+            "The rows differ in encoder, so a gap between them may be the encoder's doing. "
+            "For a controlled comparison, add --encoders with one name."
+        )
+    lines += [
+        f"Suite     {plan.suite.name}: {_listed(dataset.name for dataset in plan.grid.datasets)}",
+        f"Models    {rows}",
+        f"Recipe    {experiments[0].recipe}, seeds {_listed(map(str, plan.seeds))}",
+    ]
+    if plan.grid.needs_parser:
+        lines.append(f"Parser    {plan.parser.name if plan.parser else plan.request.parser}")
+    lines += [f"Download  {download}" for download in plan.downloads]
+    lines += [f"Note      {note}" for note in [*plan.grid.notes, *(d.caveat for d in plan.grid.datasets)] if note]
+
+    stored = len(experiments) * len(plan.seeds) - len(runs)
+    if not runs:
+        return [*lines, f"Train     nothing: {counted(stored, 'run')} stored already"]
+    slots = slots_for(plan)
+    seconds = grid_seconds(runs, slots, plan.request.limit)
+    count = f"{counted(len(runs), 'run')} " + (f"({stored} stored already)" if plan.setups else "at most")
+    place = f"{counted(len(slots), 'worker')} of {counted(slots[0].threads, 'thread')}"
+    lines += [
+        f"Train     {count}, by {place} on {_listed(slot.device for slot in slots)}",
+        f"Time      roughly {duration(seconds)}",
+    ]
+    if seconds > HOUR and experiments[0].recipe != "quick":
+        lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick_command}")
+    return lines
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 24 * HOUR), ("hours", HOUR), ("minutes", 60)):
+        if seconds >= 1.5 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return counted(round(seconds), "second")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(names))

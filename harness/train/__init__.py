@@ -1,0 +1,1 @@
+"""One seed: fit, choose checkpoints, predict. Knows no model by name."""

@@ -1,0 +1,54 @@
+"""Predictions, and the checkpoints that scored best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from absa_bench.errors import RunFailed
+from absa_bench.nn import Batch, Model
+from absa_bench.nn.items import Item
+
+BATCH_TOKENS = 1024
+Logits = NDArray[np.float32]
+
+
+@torch.no_grad()
+def predict(model: Model, items: Sequence[Item], device: torch.device) -> Logits:
+    """Always in float32: in bf16, an item's batch mates could tip a near tie."""
+    order = sorted(range(len(items)), key=lambda index: len(items[index].ids))
+    tokens = dict(zip(order, accumulate(len(items[index].ids) for index in order), strict=True))
+    batches = groupby(order, key=lambda index: tokens[index] // BATCH_TOKENS)
+    model.eval()
+    logits = torch.cat([model(Batch([items[index] for index in indices], device)) for _, indices in batches])
+    model.train()
+    if not logits.isfinite().all():
+        raise RunFailed("the model's logits are not finite")
+    in_order: Logits = logits.float().cpu().numpy()[np.argsort(order)]
+    return in_order
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    step: int
+    weights: dict[str, torch.Tensor]
+    logits: dict[str, Logits]  # by split
+
+
+class Selector:
+    """Keeps the best checkpoint by each split's accuracy, the earliest on a tie."""
+
+    def __init__(self) -> None:
+        self.accuracy: dict[str, float] = {}
+        self.best: dict[str, Snapshot] = {}
+
+    def offer(self, model: Model, step: int, logits: dict[str, Logits], accuracy: dict[str, float]) -> None:
+        if improved := [split for split, score in accuracy.items() if score > self.accuracy.get(split, -1)]:
+            for split in improved:
+                self.best.pop(split, None)  # frees its weights before more are copied
+                self.accuracy[split] = accuracy[split]
+            weights = {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
+            self.best |= dict.fromkeys(improved, Snapshot(step, weights, logits))

@@ -1,0 +1,32 @@
+"""What a device can do, and how to make it repeat itself."""
+
+import os
+import platform
+
+import torch
+
+
+def choose_precision(setting: str, device: torch.device) -> str:
+    """bf16 only where the hardware computes in it: emulated, it is slower than float32."""
+    if setting != "auto":
+        return setting
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device) >= (8, 0) or torch.version.hip is not None
+    else:
+        flags = torch.cpu.get_capabilities()
+        native = device.type == "cpu" and bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
+    return "bf16" if native else "float32"
+
+
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return f"cuda: {torch.cuda.get_device_name(device)}"
+    return f"{device.type}: {torch.cpu.get_capabilities().get('cpu_name') or platform.machine()}"
+
+
+def make_repeatable(seed: int, device: torch.device) -> None:
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    # Apple's backend lacks deterministic forms of some indexing kernels, so there torch warns.
+    torch.use_deterministic_algorithms(True, warn_only=device.type == "mps")
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    torch.manual_seed(seed)

@@ -1,0 +1,1 @@
+"""The papers' models: a folder each, with a `model.py` and a `card.toml`."""

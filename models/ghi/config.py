@@ -1,0 +1,19 @@
+"""GHI's settings, with the paper's symbols."""
+
+from pydantic import Field
+
+from absa_bench.nn import Config
+
+
+class GHIConfig(Config):
+    layers: int = Field(default=2, ge=1)  # L
+    adaptive_edges: int = Field(default=4, ge=0)  # M
+    top_k: int = Field(default=4, ge=1)  # K
+    window: int = Field(default=3, ge=0)  # w
+    radius: float = Field(default=3, ge=0)  # ρ
+    hops: int = Field(default=2, ge=0)  # T
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    # The ablations of Table 3, with adaptive_edges = 0.
+    hyperedge_nodes: bool = True
+    incidence_attention: bool = True
+    structural_bias: bool = True
