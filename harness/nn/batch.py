@@ -10,7 +10,7 @@ from torch import Tensor
 
 from absa_bench.errors import RunFailed
 from absa_bench.nn.items import Item, Tree
-from absa_bench.nn.rows import Rows
+from absa_bench.nn.rows import Rows, to_device
 
 
 class Batch:
@@ -100,7 +100,7 @@ class Batch:
         padded = np.zeros((len(arrays), *np.max([array.shape for array in arrays], axis=0)), dtype)
         for target, array in zip(padded, arrays, strict=True):
             target[tuple(map(slice, array.shape))] = array
-        return torch.from_numpy(padded).to(self.device, non_blocking=self.device.type == "cuda")
+        return to_device(torch.from_numpy(padded), self.device)
 
     @property
     def _trees(self) -> list[Tree]:

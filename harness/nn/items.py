@@ -66,12 +66,10 @@ class PairTokenizer:
 
     def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
         distinct = list(set(words))
-        encoded = self.tokenizer(
-            [[word] for word in distinct],
-            is_split_into_words=True,
-            add_special_tokens=False,
-            split_special_tokens=True,  # a "[SEP]" in a review is text
-        )
+        # A "[SEP]" in a review is text. Spelling it out keeps it so in every tokenizer.
+        special = self.tokenizer.all_special_tokens
+        spelled = [list(word) if any(token in word for token in special) else [word] for word in distinct]
+        encoded = self.tokenizer(spelled, is_split_into_words=True, add_special_tokens=False)
         # A word such as a zero-width space has no subword, but still needs a node in the graph.
         unknown = [self.tokenizer.unk_token_id]
         return {word: ids or unknown for word, ids in zip(distinct, encoded["input_ids"], strict=True)}

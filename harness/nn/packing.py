@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
-from absa_bench.nn.rows import Rows
+from absa_bench.nn.rows import Rows, to_device
 
 Attend = Callable[[Tensor, Tensor, Tensor, Tensor | None], Tensor]  # (1 or B, H, L, d) each, and a key mask
 BERT_LIKE = ("bert", "roberta", "xlm-roberta")
@@ -55,7 +55,7 @@ class DisentangledAttention(nn.Module):
         self.pos_dropout, self.dropout = original.pos_dropout, original.dropout
 
     def forward(
-        self, states: Tensor, pairs: Rows, *, relative_pos: Tensor, rel_embeddings: Tensor, **_: Any
+        self, states: Tensor, pairs: Rows, *unused: Any, relative_pos: Tensor, rel_embeddings: Tensor, **_: Any
     ) -> tuple[Tensor, None]:
         def project(linear: nn.Module, rows: Tensor) -> Tensor:
             projected: Tensor = linear(rows).unflatten(-1, (self.heads, -1))
@@ -119,7 +119,7 @@ def _run_deberta(backbone: Any, ids: Tensor, types: Tensor, pairs: Rows) -> Tens
     buckets = backbone.encoder.get_rel_pos(torch.empty(pairs.shape[1], 0))[0]
     rows = (buckets + len(table) // 2).clamp(0, len(table) - 1)
     low, high = int(rows.min()), int(rows.max())
-    index = (rows - low).to(ids.device)
+    index = to_device(rows - low, ids.device)
     for layer in backbone.encoder.layer:
         states, _ = layer(states, pairs, relative_pos=index, rel_embeddings=table[low : high + 1])
     return states

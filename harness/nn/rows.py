@@ -8,6 +8,11 @@ import torch
 from torch import Tensor
 
 
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
+    """A copy from pinned memory does not wait for the GPU's queue."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
 class Rows:
     """A span of positions in each of B items, T in all. Built on the host, so a GPU is never waited for."""
 
@@ -16,7 +21,7 @@ class Rows:
         self.lengths = [len(span) for span in spans]
         self.shape = (len(spans), width)
         flat = np.concatenate([np.arange(span.start, span.stop) + width * b for b, span in enumerate(spans)])
-        self.index = torch.from_numpy(flat).to(device, non_blocking=device.type == "cuda")
+        self.index = to_device(torch.from_numpy(flat), device)
 
     @cached_property
     def item(self) -> Tensor:

@@ -78,4 +78,4 @@ def _order(group: Group) -> tuple[Any, ...]:
         (key, *((value, "") if isinstance(value, int | float) else (0, str(value))))
         for key, value in group.shown.items()
     ]
-    return group.setup.encoder or "", group.setup.recipe, rank, group.name, values
+    return group.setup.encoder or "", group.setup.recipe, rank, group.name, values, group.setup.dataset

@@ -77,7 +77,7 @@ class Reasoning(nn.Module):
         pooled = graph.alpha.mT @ padded  # Σ_i α_ij H̃_i, (B, E, D)
         z = self.edge_pool(pooled, graph.types, prototypes) if self.edge_pool else None  # Eq. 3
 
-        # HGRefine, Eqs. 15 and 17. α and β sum to 1, so both maps can act on E rows in place of N.
+        # HGRefine, Eqs. 15 and 17. Weighted means commute with affine maps, so both act on E rows, not N.
         refined = rows.pack(graph.beta @ self.w_o(self.w_t(pooled)))
         h_rows = rows.take(h, sentence)
         h_loc = h_rows + self.drop(refined)  # Eq. 4

@@ -1,37 +1,16 @@
-"""The Mamba block (Eqs. 20-23) and its selective scan (Eqs. 3-6), on packed tokens.
+"""The Mamba block (Eqs. 20-23), on packed tokens.
 
-Shapes: T tokens of the whole batch, D width, C = 2D channels, S state size.
+Shapes: T tokens of the whole batch, D width.
 """
 
 import math
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import silu, softplus
-from torch.nn.utils.rnn import pack_sequence
+from torch.nn.functional import linear, silu, softplus
 
+from absa_bench.models.mambaforgcn.scan import selective_scan
 from absa_bench.nn.rows import Rows
-
-
-def selective_scan(x: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor, lengths: list[int]) -> Tensor:
-    """x, Δ (T, C), A (S, C) and B, C (T, S) -> y (T, C), left to right within each sentence.
-
-    Step t takes the t-th token of every sentence that has one, longest sentence first, so finished
-    sentences just drop off the end of the state. The closed form that divides by exp(cumsum(ΔA)) overflows.
-    """
-    by_time = pack_sequence(list(torch.arange(len(x)).split(lengths)), enforce_sorted=False)
-    order, sizes = by_time.data.to(x.device), by_time.batch_sizes.tolist()
-    with torch.autocast(x.device.type, enabled=False):
-        inputs = (delta[:, None], (delta * x)[:, None], b[:, :, None], c[:, None])
-        steps = zip(*(tensor.float().index_select(0, order).split(sizes) for tensor in inputs), strict=True)
-        state, outputs = a.new_zeros(sizes[0], *a.shape), []  # (sentences, S, C)
-        for delta_t, delta_x_t, b_t, c_t in steps:
-            if len(delta_t) < len(state):
-                state = state[: len(delta_t)]
-            decay = (delta_t * a).exp()  # Eq. 3
-            state = torch.baddbmm(decay * state, b_t, delta_x_t)  # Eq. 5, with B̄ = ΔB for Eq. 4
-            outputs.append(c_t @ state)  # Eq. 6
-    return torch.cat(outputs).squeeze(1).index_select(0, order.argsort())
 
 
 class Mamba(nn.Module):
@@ -56,7 +35,7 @@ class Mamba(nn.Module):
         x, z = self.expand(h).chunk(2, dim=-1)
         x = silu(self.convolve(x, rows))  # Eq. 20
         low_rank, b, c = self.select(x).split(self.selected_sizes, dim=-1)
-        delta = softplus(self.step(low_rank).float())
+        delta = softplus(linear(low_rank, self.step.weight) + self.step.bias)  # the bias stays in float32
         y = selective_scan(x, delta, -self.log_a.exp(), b, c, rows.lengths) + self.skip * x
         output: Tensor = self.project(y * silu(z))  # Eqs. 21-23
         return output

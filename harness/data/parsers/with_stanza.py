@@ -28,6 +28,7 @@ class StanzaParser:
         self.pipeline = stanza.Pipeline(
             language,
             dir=resources.DEFAULT_MODEL_DIR,
+            resources_url=resources.DEFAULT_RESOURCES_URL,
             processors=PROCESSORS,
             tokenize_pretokenized=True,
             download_method=download_method,

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Sets up .venv with the tested versions, then does one job. Needs only Python 3.11 or later.
+set -euo pipefail
+
+usage() {
+    cat <<'TEXT'
+Usage: ./run_all.sh JOB [OPTIONS]
+
+  demo    train three models on the embedded data and print their table; OPTIONS go to `absa-bench run`
+  test    run the tests; OPTIONS go to pytest (-m "" adds the slow ones)
+  paper   run the papers' whole grid and write its tables; OPTIONS go to every `absa-bench run`
+  setup   only make the environment
+
+PYTHON names the interpreter, and EXTRAS adds extras (spacy, dev).
+TEXT
+}
+
+setup() {
+    local python=${PYTHON:-python3} extras=test${EXTRAS:+,$EXTRAS} wanted
+    if [[ ! -x .venv/bin/pip ]]; then
+        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+            { echo "absa-bench needs Python 3.11 or later. Name one with PYTHON=..." >&2; exit 2; }
+        "$python" -m venv .venv
+    fi
+    source .venv/bin/activate
+    # The install is a tree of links to the source, so it is renewed when a file is added or removed.
+    wanted=$({ echo "$extras"; cat pyproject.toml constraints.txt
+        find harness models baselines suites -type f ! -name '*.pyc' | sort; } | cksum)
+    if [[ ! -d build || $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
+        echo "Installing into .venv, which takes a few minutes the first time." >&2
+        python -m pip install --quiet --constraint constraints.txt pip
+        python -m pip install --quiet --constraint constraints.txt --editable ".[$extras]" -C editable_mode=strict
+        echo "$wanted" > .venv/installed
+    fi
+}
+
+paper() {
+    local status=0
+    run() { absa-bench run "$@" || { status=$?; ((status == 1)) || exit "$status"; }; }
+    run --suite main --models ghi "$@"
+    run --suite main --datasets rest14,laptop14,twitter --models vanilla,ghi,mambaforgcn --encoders bert,deberta "$@"
+    run --suite arts --models deberta,ghi "$@"
+    for suite in main ise arts; do
+        absa-bench table --suite "$suite" --output "results/tables/$suite.tex"
+    done
+    return "$status"
+}
+
+cd "$(dirname "$0")"
+job=${1:-}
+shift || true
+case $job in
+    demo) setup; absa-bench run --suite demo "$@" ;;
+    test) setup; pytest "$@" ;;
+    paper) setup; paper "$@" ;;
+    setup) setup ;;
+    -h | --help) usage ;;
+    *) usage >&2; exit 2 ;;
+esac

@@ -1,0 +1,67 @@
+"""Stored runs with chosen predictions, for testing what is built on them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from absa_bench.hashing import digest
+from absa_bench.spec import CLASSES
+from absa_bench.store import Evaluation, Failure, Record, Run, Setup, Store
+
+SETUP = {
+    **{"model": "ghi", "model_version": 1, "preset": None, "dataset": "rest14", "variant": "paper", "recipe": "quick"},
+    **{"encoder": "minilm", "encoder_revision": "abc", "parser": "file", "parser_revision": None, "limit": None},
+    **{"settings": {"top_k": 4, "max_length": 100}, "changes": {}, "classes": CLASSES},
+    **{"data_hashes": {}, "source_hashes": {}},
+}
+SCORES = {"dev_accuracy": 1, "dev_macro_f1": 1, "test_accuracy": 1, "test_macro_f1": 1}
+RECORD = {
+    **{
+        "n_train": 9,
+        "n_dev": 1,
+        "n_cut": {},
+        "n_parameters": 1,
+        "arcs": "tree",
+        "selected_steps": {"dev": 1, "test": 2},
+    },
+    **{"train_steps": 2, "train_seconds": 1, "total_seconds": 2, "precision": "float32", "device": "cpu", "threads": 1},
+    **{"versions": {}, "curve": [Evaluation(step=step, epoch=step, train_loss=1, **SCORES) for step in (1, 2)]},
+}
+
+
+def setup_fields(fields):
+    own = SETUP | {key: value for key, value in fields.items() if key in Setup.model_fields}
+    own["settings"] = own["settings"] | own["changes"]
+    return {"fingerprint": digest(own)} | own
+
+
+def frame(split, selection, right, items=100):
+    """The first `right` items are right. In ARTS, each four in a row are a unit."""
+    index = np.arange(items)
+    gold = index % 3
+    slices = {"arts": ["source", "revtgt", "revnon", "adddiff"], "test": ["implicit", "explicit"], "dev": [None]}[split]
+    return pd.DataFrame(
+        {
+            **{"split": split, "selection": selection, "id": index.astype(str), "cluster": (index // 4).astype(str)},
+            "unit": (index // 4 * 4).astype(str) if split == "arts" else None,
+            **{"slice": np.resize(slices, items), "gold": gold, "prediction": (gold + (index >= right)) % 3},
+            "logits": None,
+        }
+    )
+
+
+def save_run(right, seed=1, root="results", **fields):
+    """Scores `right` percent, and 5 more when chosen on test. On dev it scores 10 less."""
+    splits = ["dev", "test", "arts"][: 3 if fields.get("variant") == "full" else 2]
+    predictions = pd.concat(
+        frame(split, selection, right + 5 * (selection == "test") - 10 * (split == "dev"))
+        for split in splits
+        for selection in ("dev", "test")
+    )
+    record = Record(**RECORD | fields | setup_fields(fields), seed=seed, n_predictions=len(predictions))
+    Store(Path(root)).save(Run(record, predictions))
+
+
+def save_failure(seed, **fields):
+    Store(Path("results")).save_failure(Failure(**setup_fields(fields), seed=seed, error="the loss is not finite"))

@@ -1,0 +1,62 @@
+"""Finding an encoder, against a loopback server that answers like the hub."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.helpers import shell
+
+COMMIT = "c" * 40
+
+
+@pytest.fixture
+def hub(tiny, monkeypatch):
+    """Holds one repository, `some/deberta`, with weights in a .bin and a large file that is not needed."""
+    files = {path.name: path.read_bytes() for path in tiny("deberta").folder.iterdir()} | {"tf_model.h5": b"0" * 10**7}
+    listing = {
+        "id": "some/deberta",
+        "sha": COMMIT,
+        "siblings": [{"rfilename": name, "size": len(files[name])} for name in files],
+    }
+    fetched = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.rpartition("/")[2]
+            body = json.dumps(listing).encode() if self.path.startswith("/api/") else files.get(name, b"")
+            self.send_response(200 if "some/deberta" in self.path else 404)
+            for header in {
+                "X-Repo-Commit": COMMIT,
+                "ETag": hashlib.sha256(body).hexdigest(),
+                "Content-Length": len(body),
+            }.items():
+                self.send_header(*header)
+            self.end_headers()
+            if self.command == "GET":
+                fetched.append(name)
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+        yield fetched
+        server.shutdown()
+
+
+def test_a_hub_id_is_announced_then_fetched_then_found_offline(hub, tmp_path, monkeypatch):
+    command = "run --suite demo --models vanilla --seeds 1 --limit 20 --encoders some/deberta"
+    wrong = shell(f"{command},no/such --dry-run")
+    assert (wrong.returncode, "'no/such'" in wrong.stderr, "Traceback" in wrong.stderr) == (2, True, False)
+    assert "pytorch_model.bin" not in hub
+    assert "Downloading encoder some/deberta (0.4 MB)" in shell("data fetch demo --encoders some/deberta").stderr
+    assert "tf_model.h5" not in hub
+
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert shell(command).returncode == 0
+    assert json.loads(next(tmp_path.glob("results/**/run.json")).read_text())["encoder_revision"] == COMMIT
