@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from absa_bench.errors import BenchError, unknown
-from absa_bench.spec import Card, Checkpoint, Dataset, Preset, Suite
+from absa_bench.spec import Card, Checkpoint, Dataset, Preset, Settings, Suite
 from absa_bench.suites import SUITES
 
 RECIPES = ("paper", "quick")
@@ -41,6 +41,12 @@ def find_model(name: str) -> tuple[Card, Preset]:
     return models()[name]
 
 
+def with_ablations(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Each name, and after it the presets that change a part of that model."""
+    presets = {name: cards()[name].presets if name in cards() else {} for name in names}
+    return tuple(each for name in names for each in (name, *(key for key, p in presets[name].items() if p.settings)))
+
+
 def find_suite(name: str) -> Suite:
     if name not in SUITES:
         raise unknown("suite", name, SUITES)
@@ -66,9 +72,13 @@ def find_target(target: str) -> tuple[Suite, list[Dataset]]:
 
 
 def recipe_settings(card: Card, recipe: str, dataset: str, encoder: Checkpoint | None) -> dict[str, Any]:
+    family = card.glove if encoder and encoder.vectors else card
+    if family is None:
+        able = ", ".join(name for name, other in cards().items() if other.glove)
+        raise BenchError(f"{card.name} has no form for word vectors. The models that have one: {able}.")
+    own = family.settings | family.datasets.get(dataset, {})
     if recipe == "paper":
-        settings = card.recipes["paper"]
-    else:
-        small = encoder is not None and encoder.width < 768
-        settings = QUICK | {"lr": 1e-4 if small else 3e-5} | card.recipes.get("quick", {})
-    return settings | card.datasets.get(dataset, {})
+        return family.recipes["paper"] | own
+    rate = 1e-4 if encoder and encoder.width < 768 else 3e-5
+    head = {key: value for key, value in own.items() if key not in Settings.model_fields}  # the schedule is shared
+    return QUICK | {"lr": rate} | head | family.recipes.get("quick", {})

@@ -79,7 +79,15 @@ class Preset(Frozen):
     settings: dict[str, Any] = {}
 
 
-class Card(Frozen):
+class Family(Frozen):
+    """A model's settings on one kind of encoder."""
+
+    settings: dict[str, Any] = {}  # under every recipe
+    recipes: dict[Literal["paper", "quick"], dict[str, Any]] = {}
+    datasets: dict[str, dict[str, Any]] = {}
+
+
+class Card(Family):
     """A model's `card.toml`."""
 
     name: str
@@ -89,22 +97,23 @@ class Card(Frozen):
     version: int  # raised whenever logits or training change, which retires the stored runs
     encoder: str | None = None  # under the `paper` recipe; None if the model has no encoder
     head_cost: float = 0  # the head's time in a training step, in encoder layers; for estimates only
-    recipes: dict[Literal["paper", "quick"], dict[str, Any]] = {}
-    datasets: dict[str, dict[str, Any]] = {}
+    glove: Family | None = None  # replaces the settings above, on word vectors
     presets: dict[str, Preset] = {}
     departures: list[Departure] = []
 
 
 class Checkpoint(Frozen):
-    """A pretrained encoder."""
+    """A pretrained encoder, or a file of word vectors."""
 
     name: str
     revision: str  # the hub's commit, or a hash of a local folder
     folder: Path
     width: int
-    layers: int
-    heads: int
-    positions: int
+    layers: int = 0
+    heads: int = 0
+    positions: int = 2**16
+    vectors: Path | None = None
+    pretrained: bool = True  # false if the folder has no weights, because a run's own are about to be loaded
 
 
 class Settings(Frozen):
@@ -118,7 +127,9 @@ class Settings(Frozen):
     lr: float = Field(gt=0)
     batch_size: int = Field(default=16, ge=1)
     max_length: int = Field(default=100, ge=8)
+    optimizer: Literal["adamw", "adam"] = "adamw"  # under adam, weight_decay is an L2 penalty
     weight_decay: float = Field(default=0, ge=0)
+    decay_biases: bool = False  # and normalisation gains
     clip: float = Field(default=0, ge=0)  # largest gradient norm; 0 for no clipping
     warmup: float = Field(default=0, ge=0, lt=1)  # share of the updates
     schedule: Literal["constant", "linear"] = "constant"

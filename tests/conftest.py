@@ -84,6 +84,9 @@ def tiny(tmp_path_factory):
     def make(architecture):
         folder = tmp_path_factory.mktemp("encoders") / f"tiny-{architecture}"
         folder.mkdir()
+        if architecture == "glove":
+            standins.make_vectors(folder / "tiny.txt")
+            return find_encoder(str(folder / "tiny.txt"))[0]
         standins.ENCODERS[architecture](folder)
         return find_encoder(str(folder))[0]
 

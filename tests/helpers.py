@@ -79,7 +79,9 @@ def small_request(checkpoint, *settings, **fields):
     """One epoch of vanilla on a few demo items."""
     given = {setting.partition("=")[0] for setting in settings}
     usual = [setting for setting in ("epochs=1", "precision=float32") if setting.partition("=")[0] not in given]
-    request = Request("demo", models=("vanilla",), encoders=(str(checkpoint.folder),), seeds="1", limit=40)
+    request = Request(
+        "demo", models=("vanilla",), encoders=(str(checkpoint.vectors or checkpoint.folder),), seeds="1", limit=40
+    )
     return replace(request, settings=(*usual, *settings), **fields)
 
 

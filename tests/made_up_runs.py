@@ -10,23 +10,39 @@ from absa_bench.spec import CLASSES
 from absa_bench.store import Evaluation, Failure, Record, Run, Setup, Store
 
 SETUP = {
-    **{"model": "ghi", "model_version": 1, "preset": None, "dataset": "rest14", "variant": "paper", "recipe": "quick"},
-    **{"encoder": "minilm", "encoder_revision": "abc", "parser": "file", "parser_revision": None, "limit": None},
-    **{"settings": {"top_k": 4, "max_length": 100}, "changes": {}, "classes": CLASSES},
-    **{"data_hashes": {}, "source_hashes": {}},
+    "model": "ghi",
+    "model_version": 1,
+    "preset": None,
+    "dataset": "rest14",
+    "variant": "paper",
+    "recipe": "quick",
+    "encoder": "minilm",
+    "encoder_revision": "abc",
+    "parser": "file",
+    "parser_revision": None,
+    "limit": None,
+    "settings": {"top_k": 4, "max_length": 100},
+    "changes": {},
+    "classes": CLASSES,
+    "data_hashes": {},
+    "source_hashes": {},
 }
 SCORES = {"dev_accuracy": 1, "dev_macro_f1": 1, "test_accuracy": 1, "test_macro_f1": 1}
 RECORD = {
-    **{
-        "n_train": 9,
-        "n_dev": 1,
-        "n_cut": {},
-        "n_parameters": 1,
-        "arcs": "tree",
-        "selected_steps": {"dev": 1, "test": 2},
-    },
-    **{"train_steps": 2, "train_seconds": 1, "total_seconds": 2, "precision": "float32", "device": "cpu", "threads": 1},
-    **{"versions": {}, "curve": [Evaluation(step=step, epoch=step, train_loss=1, **SCORES) for step in (1, 2)]},
+    "n_train": 9,
+    "n_dev": 1,
+    "n_cut": {},
+    "n_parameters": 1,
+    "arcs": "tree",
+    "selected_steps": {"dev": 1, "test": 2},
+    "train_steps": 2,
+    "train_seconds": 1,
+    "total_seconds": 2,
+    "precision": "float32",
+    "device": "cpu",
+    "threads": 1,
+    "versions": {},
+    "curve": [Evaluation(step=step, epoch=step, train_loss=1, **SCORES) for step in (1, 2)],
 }
 
 
@@ -43,9 +59,14 @@ def frame(split, selection, right, items=100):
     slices = {"arts": ["source", "revtgt", "revnon", "adddiff"], "test": ["implicit", "explicit"], "dev": [None]}[split]
     return pd.DataFrame(
         {
-            **{"split": split, "selection": selection, "id": index.astype(str), "cluster": (index // 4).astype(str)},
+            "split": split,
+            "selection": selection,
+            "id": index.astype(str),
+            "cluster": (index // 4).astype(str),
             "unit": (index // 4 * 4).astype(str) if split == "arts" else None,
-            **{"slice": np.resize(slices, items), "gold": gold, "prediction": (gold + (index >= right)) % 3},
+            "slice": np.resize(slices, items),
+            "gold": gold,
+            "prediction": (gold + (index >= right)) % 3,
             "logits": None,
         }
     )

@@ -59,8 +59,14 @@ def make_deberta(folder):
         model_prefix=str(folder / "spm"),
         vocab_size=900,
         minloglevel=2,
-        **{"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3},
-        **{"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"},
+        pad_id=0,
+        bos_id=1,
+        eos_id=2,
+        unk_id=3,
+        pad_piece="[PAD]",
+        bos_piece="[CLS]",
+        eos_piece="[SEP]",
+        unk_piece="[UNK]",
     )
     (folder / "tokenizer_config.json").write_text('{"do_lower_case": false, "vocab_type": "spm"}')
     config = transformers.DebertaV2Config(
@@ -78,6 +84,13 @@ def make_deberta(folder):
     torch.manual_seed(0)
     weights = transformers.DebertaV2Model(config).state_dict()
     torch.save({f"deberta.{name}": tensor.half() for name, tensor in weights.items()}, folder / "pytorch_model.bin")
+
+
+def make_vectors(file, width=24):
+    words = sorted({word.lower() for text in sentences() for word in text.split()})
+    table = torch.randn(len(words), width, generator=torch.Generator().manual_seed(0)).tolist()
+    lines = (" ".join([word, *(f"{value:.4f}" for value in row)]) for word, row in zip(words, table, strict=True))
+    file.write_text("\n".join(lines) + "\n")
 
 
 ENCODERS = {"bert": make_bert, "roberta": make_roberta, "deberta": make_deberta, "distilbert": make_distilbert}

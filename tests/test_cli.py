@@ -100,7 +100,7 @@ def test_every_problem_is_reported_at_once_without_a_network(dead_url, monkeypat
         "--set 'lr'",
         "no device 'tpu'",
         "--workers must be at least 1",
-        "encoder 'deberta'",
+        "encoder microsoft/deberta-v3-base",
         "data is not cached",
         "stanza's 'en' models",
     ):

@@ -52,7 +52,7 @@ def hub(tiny, monkeypatch):
 def test_a_hub_id_is_announced_then_fetched_then_found_offline(hub, tmp_path, monkeypatch):
     command = "run --suite demo --models vanilla --seeds 1 --limit 20 --encoders some/deberta"
     wrong = shell(f"{command},no/such --dry-run")
-    assert (wrong.returncode, "'no/such'" in wrong.stderr, "Traceback" in wrong.stderr) == (2, True, False)
+    assert (wrong.returncode, "encoder no/such" in wrong.stderr, "Traceback" in wrong.stderr) == (2, True, False)
     assert "pytorch_model.bin" not in hub
     assert "Downloading encoder some/deberta (0.4 MB)" in shell("data fetch demo --encoders some/deberta").stderr
     assert "tf_model.h5" not in hub

@@ -7,7 +7,7 @@ import torch
 from absa_bench.baselines.vanilla.model import Vanilla
 from absa_bench.errors import RunFailed
 from absa_bench.runner.plan import jobs, make_plan
-from absa_bench.spec import CLASSES
+from absa_bench.spec import CLASSES, Config
 from absa_bench.train.evaluate import Selector
 from absa_bench.train.hardware import choose_precision
 from absa_bench.train.seed import train
@@ -120,6 +120,6 @@ def test_each_epoch_meets_every_item_once_in_a_new_order():
         ({"amx_bf16": True}, "float32", "float32"),
     ],
 )
-def test_precision_follows_the_hardware(flags, setting, expected, monkeypatch):
+def test_precision_follows_the_hardware(flags, setting, expected, tiny_bert, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
-    assert choose_precision(setting, CPU) == expected
+    assert choose_precision(Config(epochs=1, lr=1, precision=setting, encoder=tiny_bert), CPU) == expected

@@ -68,7 +68,7 @@ class Display:
 
 def _work(job: Job) -> float:
     encoder = job.config.encoder
-    return job.config.epochs * len(job.splits["train"]) * encoder.layers * encoder.width**2 if encoder else 1
+    return job.config.epochs * len(job.splits["train"]) * (1 + encoder.layers) * encoder.width**2 if encoder else 1
 
 
 def _left(started: float, share: float) -> str:

@@ -51,6 +51,17 @@ class Batch:
         return self.stack([item.word_index for item in self.items], np.int64)
 
     @cached_property
+    def offsets(self) -> Tensor:
+        """(B, N) subwords from the aspect's nearer end: negative before it, 0 inside it."""
+        positions = [(np.arange(len(item.sentence)), item.aspect) for item in self.items]
+        return self.stack([at - at.clip(aspect[0], aspect[-1]) for at, aspect in positions], np.int64)
+
+    @cached_property
+    def vectors(self) -> Tensor:
+        """(B, N, width) on word vectors only."""
+        return self.stack([item.vectors for item in self.items], np.float32)
+
+    @cached_property
     def heads(self) -> Tensor:
         """(B, W) each word's head, counted from 1; 0 for a root."""
         return self.stack([tree.parse.heads for tree in self._trees], np.int64)

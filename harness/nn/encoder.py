@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 
 from absa_bench.errors import RunFailed
 from absa_bench.nn import packing
@@ -18,19 +18,23 @@ from absa_bench.spec import Checkpoint
 class Encoding(NamedTuple):
     tokens: Tensor  # (T, D) the sentence's subwords, packed as `batch.sentence`
     first: Tensor  # (B, D) the first token of the pair
+    pooled: Tensor | None = None  # (B, D) tanh of an affine map of `first`, if the encoder has a pooler
 
 
 class Encoder(nn.Module):
-    def __init__(self, checkpoint: Checkpoint | None) -> None:
+    """With `pooler`, it keeps the checkpoint's pooler, or makes a fresh one if there is none."""
+
+    def __init__(self, checkpoint: Checkpoint | None, *, pooler: bool = False) -> None:
         super().__init__()
         if checkpoint is None:
             raise RunFailed("the model builds an Encoder, but its card names none")
         self.width, self.heads = checkpoint.width, checkpoint.heads
-        # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
-        loaded: Any = AutoModel.from_pretrained(checkpoint.folder, dtype=torch.float32, output_loading_info=True)
-        self.backbone, report = loaded
-        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
-            raise RunFailed(f"the encoder's weights lack {missing[0]} and {len(missing) - 1} more tensors")
+        self.backbone = _load(checkpoint)
+        self.pooler: nn.Module | None = None
+        if pooler:
+            self.pooler = getattr(getattr(self.backbone, "pooler", None), "dense", None) or nn.Linear(
+                self.width, self.width
+            )
         if hasattr(self.backbone, "pooler"):
             self.backbone.pooler = None
         self.run = packing.prepare(self.backbone)
@@ -48,11 +52,28 @@ class Encoder(nn.Module):
         types = pairs.pack(batch.stack([item.types for item in items], np.int64))
         states = pairs.pad(self.run(self.backbone, ids, types, pairs))
         sentences = Rows([item.sentence for item in items], longest, batch.device)
-        return Encoding(sentences.pack(states), states[:, 0])
+        first = states[:, 0]
+        return Encoding(sentences.pack(states), first, self.pooler(first).tanh() if self.pooler else None)
 
     def train_only(self, ids: Iterable[int]) -> None:
         """Spares the optimiser the embedding rows that no training item uses."""
         self.backbone.set_input_embeddings(RowsInUse(self.backbone.get_input_embeddings().weight, ids))
+
+    def restore_table(self) -> None:
+        """Undoes `train_only`, keeping what was learned."""
+        if isinstance(table := self.backbone.get_input_embeddings(), RowsInUse):
+            whole = table(torch.arange(len(table.slots), device=table.slots.device)).detach()
+            self.backbone.set_input_embeddings(nn.Embedding.from_pretrained(whole, freeze=False))
+
+
+def _load(checkpoint: Checkpoint) -> Any:
+    # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
+    if not checkpoint.pretrained:
+        return AutoModel.from_config(AutoConfig.from_pretrained(checkpoint.folder), dtype=torch.float32)
+    backbone, report = AutoModel.from_pretrained(checkpoint.folder, dtype=torch.float32, output_loading_info=True)
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        raise RunFailed(f"the encoder's weights lack {missing[0]} ({len(missing)} in all)")
+    return backbone
 
 
 class RowsInUse(nn.Module):

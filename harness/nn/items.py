@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from transformers import AutoTokenizer
 
 from absa_bench.data.example import Example, Parse
+from absa_bench.encoders.vectors import Vector, word_vectors
 from absa_bench.spec import Checkpoint, Config
 
 RESERVED = ("<padding>", "<unknown>")  # the first two entries of the tag and relation vocabularies
@@ -47,6 +48,7 @@ class Item:
     word_index: list[int]  # the word of each sentence subword
     cut: bool
     tree: Tree | None
+    vectors: list[Vector]  # on word vectors, one for each position
 
 
 class PairTokenizer:
@@ -76,7 +78,7 @@ class PairTokenizer:
 
 
 class NoTokenizer:
-    """For a model without an encoder: a position for each word."""
+    """For word vectors, and for a model without an encoder: a position for each word."""
 
     template = ((0, 0, 0),)
 
@@ -88,7 +90,7 @@ Tokenizer = PairTokenizer | NoTokenizer
 
 
 def load_tokenizer(checkpoint: Checkpoint | None) -> Tokenizer:
-    return PairTokenizer(checkpoint) if checkpoint else NoTokenizer()
+    return PairTokenizer(checkpoint) if checkpoint and not checkpoint.vectors else NoTokenizer()
 
 
 def vocabulary(names: Iterable[str]) -> tuple[str, ...]:
@@ -96,7 +98,10 @@ def vocabulary(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def make_items(examples: Sequence[Example], tokenizer: Tokenizer, config: Config) -> list[Item]:
-    subwords = tokenizer.subwords(word for example in examples for word in example.words)
+    words = {word for example in examples for word in example.words}
+    subwords, encoder = tokenizer.subwords(words), config.encoder
+    table = word_vectors(encoder.vectors, encoder.revision, words) if encoder and encoder.vectors else {}
+    paired = any(segment == 1 for segment, _, _ in tokenizer.template)
     special = sum(segment is None for segment, _, _ in tokenizer.template)
     tag_ids, relation_ids = ({name: i for i, name in enumerate(names)} for names in (config.tags, config.relations))
     items = []
@@ -105,7 +110,7 @@ def make_items(examples: Sequence[Example], tokenizer: Tokenizer, config: Config
         word_index = [index for index, word in enumerate(example.words) for _ in subwords[word]]
         inside = [position for position, index in enumerate(word_index) if index in example.aspect_words]
         aspect = range(inside[0], inside[-1] + 1)
-        kept = window(len(pieces), aspect, room=config.max_length - special - len(aspect))
+        kept = window(len(pieces), aspect, room=config.max_length - special - paired * len(aspect))
 
         ids: list[int] = []
         types: list[int] = []
@@ -122,8 +127,9 @@ def make_items(examples: Sequence[Example], tokenizer: Tokenizer, config: Config
             relations = [relation_ids.get(relation, 1) for relation in parse.relations]
             tree = Tree(parse, example.aspect_words, tags, relations)
         shifted = range(aspect.start - kept.start, aspect.stop - kept.start)
-        cut = len(kept) < len(pieces)
-        items.append(Item(ids, types, sentence, shifted, word_index[kept.start : kept.stop], cut, tree))
+        word_index = word_index[kept.start : kept.stop]
+        vectors = [table[example.words[index]] for index in word_index] if table else []
+        items.append(Item(ids, types, sentence, shifted, word_index, len(kept) < len(pieces), tree, vectors))
     return items
 
 

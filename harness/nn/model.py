@@ -22,8 +22,10 @@ class Model(nn.Module):
         return nn.functional.cross_entropy(self(batch).float(), labels)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """For the optimiser. Biases and normalisation gains are not decayed."""
+        """For the optimiser. Biases and normalisation gains are not decayed, unless `decay_biases` is set."""
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        if self.config.decay_biases:
+            return [{"params": trained}]
         return [
             {"params": [parameter for parameter in trained if parameter.ndim > 1]},
             {"params": [parameter for parameter in trained if parameter.ndim <= 1], "weight_decay": 0.0},

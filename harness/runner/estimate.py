@@ -14,6 +14,7 @@ USUAL_TOKENS = 27
 GEMM_SHARE = {"float32": 0.6, "bf16": 0.33}  # of the matrix-product rate that a whole step reaches
 SECOND_THREAD = 0.5  # what each further thread adds
 GPU_STEP_SECONDS = 0.06  # a guess for a base-size encoder: no GPU has been measured
+VECTOR_ITEM_SECONDS = 0.004
 START_SECONDS = 8
 
 
@@ -38,9 +39,11 @@ def _run_seconds(experiment: Experiment, slot: Slot, limit: int | None) -> float
     if slot.device != "cpu":
         return GPU_STEP_SECONDS * (trained + predicted / 6) / config.batch_size
 
+    if encoder.vectors:
+        return VECTOR_ITEM_SECONDS * (trained + predicted / 6)
     weights = 12 * encoder.width**2 * (encoder.layers + experiment.card.head_cost)
     forward_flops = 2 * weights * TOKENS.get(dataset.name, USUAL_TOKENS)
-    precision = choose_precision(config.precision, torch.device("cpu"))
+    precision = choose_precision(config, torch.device("cpu"))
     seconds = forward_flops * (3 * trained / _flops(precision) + predicted / _flops("float32"))
     return seconds / (1 + SECOND_THREAD * (slot.threads - 1))
 

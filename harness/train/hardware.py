@@ -5,11 +5,15 @@ import platform
 
 import torch
 
+from absa_bench.spec import Config
 
-def choose_precision(setting: str, device: torch.device) -> str:
+
+def choose_precision(config: Config, device: torch.device) -> str:
     """bf16 only where the hardware computes in it: emulated, it is slower than float32."""
-    if setting != "auto":
-        return setting
+    if config.precision != "auto":
+        return config.precision
+    if not (config.encoder and config.encoder.layers):  # too narrow to gain from it
+        return "float32"
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device) >= (8, 0) or torch.version.hip is not None
     else:

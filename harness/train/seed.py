@@ -6,6 +6,7 @@ import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import chain, islice
 from time import perf_counter
 
 import numpy as np
@@ -55,7 +56,8 @@ class Training:
             }
         )
         tokenizer = load_tokenizer(self.config.encoder)
-        self.items = {split: make_items(rows, tokenizer, self.config) for split, rows in job.splits.items()}
+        items = iter(make_items([*chain(*job.splits.values())], tokenizer, self.config))  # one pass over a vector file
+        self.items = {split: [*islice(items, len(examples))] for split, examples in job.splits.items()}
         self.gold = {
             split: np.array([job.setup.classes.index(example.label) for example in examples], np.int64)
             for split, examples in job.splits.items()
@@ -63,7 +65,7 @@ class Training:
         make_repeatable(job.seed, device)
         self.model: Model = pkgutil.resolve_name(job.target)(self.config)
         self.n_parameters = sum(parameter.numel() for parameter in self.model.parameters())
-        self.precision = choose_precision(self.config.precision, device)
+        self.precision = choose_precision(self.config, device)
         self.epoch_steps = math.ceil(len(self.items["train"]) / self.config.batch_size)
         self.steps = self.config.epochs * self.epoch_steps if self.n_parameters else 0
         self.selector = Selector()

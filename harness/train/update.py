@@ -15,10 +15,11 @@ class Updater:
 
     def __init__(self, model: Model, items: Sequence[Item], steps: int, device: torch.device, precision: str) -> None:
         config = model.config
-        for encoder in [module for module in model.modules() if isinstance(module, Encoder)]:
+        decoupled = config.optimizer == "adamw"
+        for encoder in [module for module in model.modules() if isinstance(module, Encoder) and decoupled]:
             encoder.train_only(token for item in items for token in item.ids)
         self.model, self.bf16 = model.to(device), precision == "bf16"
-        self.optimizer = torch.optim.AdamW(
+        self.optimizer = (torch.optim.AdamW if decoupled else torch.optim.Adam)(
             model.parameter_groups(), lr=config.lr, weight_decay=config.weight_decay, fused=True
         )
         warmup = round(config.warmup * steps)

@@ -33,10 +33,11 @@ class IncidenceAttention(Attention):
 class StructuralBias(nn.Module):
     """𝓑 of Eq. 5: for each head, a scalar for the length of the path and one for the kind of key."""
 
-    def __init__(self, heads: int) -> None:
+    def __init__(self, heads: int, hyperedge_nodes: bool = True) -> None:
         super().__init__()
         self.by_path = nn.Parameter(0.02 * torch.randn(UNREACHABLE + 1, heads))
-        self.by_kind = nn.Parameter(0.02 * torch.randn(1 + EDGE_TYPES, heads))  # a token, then the edge types
+        # A token, then the edge types. Among tokens alone it would cancel in the softmax.
+        self.by_kind = nn.Parameter(0.02 * torch.randn(1 + EDGE_TYPES, heads)) if hyperedge_nodes else None
 
     def forward(self, graph: Hypergraph) -> Tensor:
         """(B, H, N, N + E)"""
@@ -44,7 +45,8 @@ class StructuralBias(nn.Module):
         kinds = nn.functional.pad(1 + graph.types, (tokens, 0))
         paths = graph.path_buckets()[:, :tokens, :, None] == torch.arange(len(self.by_path), device=kinds.device)
         # A product with one-hot rows has a far cheaper backward pass than indexing.
-        return (paths.float() @ self.by_path + self.by_kind[kinds]).permute(0, 3, 1, 2)
+        bias = paths.float() @ self.by_path
+        return (bias if self.by_kind is None else bias + self.by_kind[kinds]).permute(0, 3, 1, 2)
 
 
 class Graphormer(Attention):
@@ -53,7 +55,7 @@ class Graphormer(Attention):
     def __init__(self, width: int, heads: int, config: GHIConfig) -> None:
         super().__init__(width, heads, config.dropout)
         self.norm = nn.LayerNorm(width)
-        self.structure = StructuralBias(heads) if config.structural_bias else None
+        self.structure = StructuralBias(heads, config.hyperedge_nodes) if config.structural_bias else None
         self.hyperedge_nodes = config.hyperedge_nodes
 
     def forward(self, h: Tensor, sentence: Rows, rows: Rows, z: Tensor | None, graph: Hypergraph) -> Tensor:

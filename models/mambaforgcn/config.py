@@ -13,6 +13,7 @@ class MambaForGCNConfig(Config):
     heads: int = Field(default=4, ge=1)
     state_size: int = Field(default=16, ge=1)
     kernel: int = Field(default=2, ge=1)
+    lstm_width: int = Field(default=50, ge=1)  # of each direction, on word vectors
     input_dropout: float = Field(default=0.3, ge=0, lt=1)
     gcn_dropout: float = Field(default=0.1, ge=0, lt=1)
     former_dropout: float = Field(default=0.05, ge=0, lt=1)
@@ -26,5 +27,6 @@ class MambaForGCNConfig(Config):
 
     def check_encoder(self, encoder: Checkpoint) -> None:
         super().check_encoder(encoder)
-        if self.attention and encoder.width % self.heads:
-            raise ValueError(f"heads={self.heads} does not divide its width of {encoder.width}")
+        width = 2 * self.lstm_width if encoder.vectors else encoder.width
+        if self.attention and width % self.heads:
+            raise ValueError(f"heads={self.heads} does not divide its width of {width}")

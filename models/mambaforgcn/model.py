@@ -13,6 +13,7 @@ from absa_bench.models.mambaforgcn.mamba import Mamba
 from absa_bench.nn import Batch, Encoder, Model
 from absa_bench.nn.layers import SelfAttention, initialise_uniformly
 from absa_bench.nn.rows import Rows
+from absa_bench.nn.word_encoder import WordEncoder
 
 
 class MambaForGCN(Model):
@@ -22,9 +23,15 @@ class MambaForGCN(Model):
 
     def __init__(self, config: MambaForGCNConfig) -> None:
         super().__init__(config)
-        self.encoder = Encoder(config.encoder)
+        self.encoder: Encoder | WordEncoder
+        if config.encoder and config.encoder.vectors:
+            self.encoder = WordEncoder(config, lstm_width=config.lstm_width, input_dropout=config.input_dropout)
+            self.prepare = nn.Sequential()
+            initialise_uniformly(self.encoder)
+        else:
+            self.encoder = Encoder(config.encoder)
+            self.prepare = nn.Sequential(nn.LayerNorm(self.encoder.width), nn.Dropout(config.input_dropout))
         width = self.encoder.width
-        self.prepare = nn.Sequential(nn.LayerNorm(width), nn.Dropout(config.input_dropout))
         self.formers = nn.ModuleList(MambaFormer(width, config) for _ in range(config.layers))
         self.gcn = SynGCN(width, config) if config.fusion != "none" else None
         self.fuse: nn.Module | None = None

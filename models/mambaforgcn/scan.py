@@ -21,7 +21,7 @@ def selective_scan(x: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor, le
     steps = [slice(*ends) for ends in pairwise([0, *accumulate(by_time.batch_sizes.tolist())])]
     order = to_device(by_time.data, x.device)
     delta, delta_x, b, c = (rows.to(a.dtype).index_select(0, order)[:, None] for rows in (delta, delta * x, b, c))
-    y: Tensor = Recurrence.apply(delta, delta_x, a, b, c, steps)
+    y: Tensor = Recurrence.apply(delta, delta_x, a, b, c, steps)  # type: ignore[no-untyped-call]
     return y.squeeze(1).index_select(0, order.argsort())
 
 

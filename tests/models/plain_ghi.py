@@ -77,7 +77,9 @@ def reason(model, layer, h, c, a, srd, static, dropout):
         bias = 0
         if config.structural_bias:
             tables = layer.graphormer.structure
-            bias = tables.by_path[paths[i][: len(x)]] + tables.by_kind[kinds[: len(x)]]
+            bias = tables.by_path[paths[i][: len(x)]]
+            if tables.by_kind is not None:
+                bias = bias + tables.by_kind[kinds[: len(x)]]
         h_glob.append(h[i] + dropout(attend(layer.graphormer, x[i], x, dropout, bias)))  # Eqs. 5-6
     return torch.stack(h_loc), torch.stack(h_glob)
 

@@ -18,6 +18,15 @@ MODELS = [name for name, card in registry.cards().items() if card.encoder]
 NO_GRADIENT = re.compile(r".*(\.key\.bias|\.relation_bias\.bias)")
 
 
+def on(*architectures, names=MODELS):
+    return [
+        (name, each)
+        for name in names
+        for each in architectures
+        if each != "glove" or registry.find_model(name)[0].glove
+    ]
+
+
 def awkward_examples():
     forest = Parse(("NN",) * 4, (0, 1, 0, 3), ("root", "dep", "root", "dep"))
     alone = Parse(("NN",), (0,), ("root",))
@@ -30,8 +39,7 @@ def awkward_examples():
     ]
 
 
-@pytest.mark.parametrize("architecture", ["bert", "roberta", "deberta"])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(("name", "architecture"), on("bert", "roberta", "deberta", "glove"))
 def test_logits_do_not_depend_on_padding_or_batch_mates(name, architecture, tiny):
     model, examples = build(name, tiny(architecture)), awkward_examples() + demo_examples(4)
     with torch.no_grad():
@@ -42,18 +50,18 @@ def test_logits_do_not_depend_on_padding_or_batch_mates(name, architecture, tiny
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, (card, preset) in registry.models().items() if card.encoder and not preset.encoder]
+    ("name", "architecture"), on("bert", "deberta", "glove", names=registry.with_ablations(tuple(MODELS)))
 )
-def test_every_parameter_gets_a_gradient(name, tiny_bert):
-    model, examples = build(name, tiny_bert), demo_examples(16)
+def test_every_parameter_gets_a_gradient(name, architecture, tiny):
+    model, examples = build(name, tiny(architecture)), demo_examples(16)
     model.loss(batch_of(model, examples), labels_of(examples)).backward()
     idle = [key for key, value in model.named_parameters() if value.grad is None or value.grad.abs().max() < 1e-8]
     assert [key for key in idle if not NO_GRADIENT.fullmatch(key)] == []
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_fits_32_items(name, tiny_bert):
-    model, examples = build(name, tiny_bert, lr=5e-3, schedule="constant").train(), demo_examples(32)
+@pytest.mark.parametrize(("name", "architecture"), on("bert", "glove"))
+def test_fits_32_items(name, architecture, tiny):
+    model, examples = build(name, tiny(architecture), lr=5e-3, schedule="constant").train(), demo_examples(32)
     items, labels = items_of(model, examples), labels_of(examples)
     updater, batch = Updater(model, items, 100, CPU, "float32"), Batch(items, CPU)
     for _ in range(30):

@@ -1,62 +1,17 @@
 """GHI against its plain transcription, worked values and scipy."""
 
-import copy
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from torch import nn
 from torch.testing import assert_close
 
 from absa_bench.models.ghi.attention import StructuralBias
 from absa_bench.models.ghi.incidence import Hypergraph, static_hypergraph
-from absa_bench.nn.encoder import Encoding
 from tests.helpers import batch_of, build, demo_examples, touchpad
 from tests.models import plain_ghi as plain
-
-
-def assert_head_matches(plain_logits, model, examples):
-    """Compares logits, and gradients for the head's weights and the encoder's states, with float64 ones.
-
-    Dropout is replaced by scaling with 1 - rate, so that its places and rates are compared too.
-    """
-    torch.manual_seed(0)
-    batch, width = batch_of(model, examples), model.encoder.width
-    del model.encoder
-    for parameter in model.parameters():  # so that no term is negligible
-        parameter.data += torch.randn_like(parameter) * (0.1 if parameter.shape[-1] >= width else 0.5)
-    twin = copy.deepcopy(model).double()
-    for module in model.modules():
-        if isinstance(module, nn.Dropout):
-            module.register_forward_hook(lambda module, inputs, _: inputs[0] * (1 - module.p))
-    states = torch.randn(sum(batch.sentence.lengths), width, requires_grad=True)
-    model.encoder = SimpleNamespace(encode=lambda _: Encoding(states, None))
-
-    pairs = zip(states.double().split(batch.sentence.lengths), batch.items, strict=True)
-    expected = torch.stack([plain_logits(twin, h, item, lambda x, rate: x * (1 - rate)) for h, item in pairs])
-    actual, direction = model(batch), torch.randn(expected.shape)
-    assert_close(actual, expected.float(), rtol=1e-4, atol=1e-4)
-
-    def gradients(logits, module):
-        return torch.autograd.grad((logits * direction).sum(), {"states": states, **dict(module.named_parameters())})
-
-    ours, theirs = gradients(actual, model), gradients(expected, twin)
-    for name, gradient in theirs.items():
-        assert (ours[name] - gradient).norm() <= 1e-3 * gradient.norm() + 1e-5, name
-
-
-def base_sized_head(name, checkpoint, monkeypatch):
-    """On an encoder of width 768 with 12 heads, and without memory for its weights."""
-    model = build(name, checkpoint)
-    monkeypatch.setattr(f"{type(model).__module__}.Encoder", lambda _: SimpleNamespace(width=768, heads=12))
-    with torch.device("meta"):
-        return type(model)(model.config)
-
-
-def with_parse(example, **changes):
-    return replace(example, parse=replace(example.parse, **changes))
+from tests.models.heads import assert_head_matches, base_sized_head, with_parse
 
 
 def hypergraph(hard):

@@ -18,7 +18,7 @@ from absa_bench.models.mambaforgcn.model import SynGCN, syntactic_adjacency
 from absa_bench.nn.rows import Rows
 from tests.helpers import batch_of, build, demo_examples, touchpad
 from tests.models import plain_mambaforgcn as plain
-from tests.models.test_ghi import assert_head_matches, base_sized_head, with_parse
+from tests.models.heads import assert_head_matches, base_sized_head, with_parse
 
 
 @pytest.fixture(autouse=True)

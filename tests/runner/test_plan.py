@@ -34,8 +34,17 @@ def test_a_pinned_fingerprint():
 
 def test_defaults_are_pinned_because_fingerprints_leave_them_out():
     assert Settings(epochs=1, lr=1).model_dump(exclude={"epochs", "lr"}) == {
-        **{"batch_size": 16, "max_length": 100, "weight_decay": 0, "clip": 0, "warmup": 0, "schedule": "constant"},
-        **{"dev_fraction": 0.1, "eval_every": 0, "precision": "auto"},
+        "batch_size": 16,
+        "max_length": 100,
+        "weight_decay": 0,
+        "clip": 0,
+        "warmup": 0,
+        "schedule": "constant",
+        "dev_fraction": 0.1,
+        "eval_every": 0,
+        "precision": "auto",
+        "optimizer": "adamw",
+        "decay_biases": False,
     }
 
 

@@ -40,7 +40,8 @@ class StanzaParser:
         if not isinstance(model, GraphParser | EnsembleGraphParser) or self.depparse.config.get("reversed"):
             raise BenchError(f"stanza's '{language}' parser gives no usable arc probabilities. Use --parser spacy.")
         self.name = f"stanza:{language}"
-        paths = [path for key, path in self.pipeline.config.items() if key.endswith("_path") and path]
+        settings = [value for key, value in self.pipeline.config.items() if key.endswith("_path") and value]
+        paths = [path for value in settings for path in np.atleast_1d(value).tolist() if path]  # an ensemble has lists
         files = {Path(path) for path in paths if Path(path).is_file()}
         self.revision = digest(["stanza", stanza.__version__, files_digest(files)])
 

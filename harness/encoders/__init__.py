@@ -1,0 +1,114 @@
+"""An encoder's name, hub id, folder or vector file -> its files and identity. Loads no weights."""
+
+import json
+from fnmatch import fnmatch
+from pathlib import Path
+
+from absa_bench.download import Download
+from absa_bench.encoders.hub import Repository
+from absa_bench.encoders.vectors import vector_width
+from absa_bench.errors import BenchError, unknown
+from absa_bench.hashing import files_digest
+from absa_bench.spec import Checkpoint
+
+ENCODERS = {
+    "bert": Repository("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", 441_000_000),
+    "deberta": Repository("microsoft/deberta-v3-base"),
+    "roberta": Repository("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 502_000_000),
+    "minilm": Repository(
+        "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 92_000_000
+    ),
+    "glove": Repository("stanfordnlp/glove"),
+}
+GLOVE_FILE, GLOVE_WIDTH = "glove.840B.300d.zip", 300
+WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
+VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
+SMALL_FILES = (*VOCABULARIES, "config.json", "*token*.json", "merges.txt", "*.index.json")
+
+
+def encoder_name(given: str) -> str:
+    """The name that results carry: never a path, and the short name where there is one."""
+    if given in ENCODERS:
+        return given
+    path = _path(given)
+    if given.startswith("glove:") or path.is_file():
+        return f"glove:{path.name}"
+    if path.is_dir():
+        return f"local:{path.resolve().name}"
+    return next((name for name, known in ENCODERS.items() if known.id == given), given)
+
+
+def find_encoder(given: str) -> tuple[Checkpoint, Download | None]:
+    """Asks the network only if the encoder is not on disk, and then leaves its weights for later."""
+    name, path = encoder_name(given), _path(given).resolve()
+    if name == "glove":
+        return _published_vectors()
+    if name.startswith("glove:"):
+        if not path.is_file():
+            raise BenchError(f"There is no vector file {_path(given)}.")
+        return _vectors(name, files_digest([path]), path, vector_width(path)), None
+    if name.startswith("local:"):
+        if lacking := _lacking(path):
+            raise BenchError(
+                f"The encoder folder {given} has no {lacking}. "
+                "Save both the model and its tokenizer there, with save_pretrained()."
+            )
+        files = {file for pattern in (*SMALL_FILES, *WEIGHTS) for file in path.glob(pattern)}
+        return read_checkpoint(name, files_digest(files), path), None
+    if name not in ENCODERS and (given.count("/") != 1 or given.startswith(("/", ".", "~"))):
+        raise BenchError(f"{unknown('encoder', given, ENCODERS)} Or give a hub id (owner/name) or a folder.")
+
+    repository, download = ENCODERS.get(name, Repository(given)), None
+    if not (config := repository.cached("config.json")) or _lacking(config.parent):
+        _, download = repository.promise(_needed)
+        config = repository.get("config.json")  # a few hundred bytes, which the settings depend on
+    return read_checkpoint(name, config.parent.name, config.parent), download
+
+
+def read_checkpoint(name: str, revision: str, folder: Path) -> Checkpoint:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        return Checkpoint(
+            name=name,
+            revision=revision,
+            folder=folder,
+            width=config.get("hidden_size") or config["dim"],  # the second names are DistilBERT's
+            layers=config.get("num_hidden_layers") or config["n_layers"],
+            heads=config.get("num_attention_heads") or config["n_heads"],
+            positions=config["max_position_embeddings"] - 2 * ("roberta" in config["model_type"]),  # they start at 2
+        )
+    except (KeyError, ValueError) as error:
+        raise BenchError(f"{folder / 'config.json'} does not describe a BERT-like encoder: {error!r}.") from error
+
+
+def _published_vectors() -> tuple[Checkpoint, Download | None]:
+    download = None
+    if not (file := ENCODERS["glove"].cached(GLOVE_FILE)):
+        folder, download = ENCODERS["glove"].promise(lambda names: _matching(names, GLOVE_FILE))
+        file = folder / GLOVE_FILE
+    return _vectors("glove", file.parent.name, file, GLOVE_WIDTH), download
+
+
+def _vectors(name: str, revision: str, file: Path, width: int) -> Checkpoint:
+    return Checkpoint(name=name, revision=revision, folder=file.parent, width=width, vectors=file)
+
+
+def _path(given: str) -> Path:
+    return Path(given.removeprefix("glove:")).expanduser()
+
+
+def _needed(names: list[str]) -> list[str]:
+    """The weights come last, so that a download that has them is whole."""
+    weights = next((found for pattern in WEIGHTS if (found := _matching(names, pattern))), None)
+    return _matching(names, *SMALL_FILES) + weights if weights else []
+
+
+def _matching(names: list[str], *patterns: str) -> list[str]:
+    return [name for name in names if any(fnmatch(name, pattern) for pattern in patterns)]
+
+
+def _lacking(folder: Path) -> str | None:
+    for what, patterns in {"config.json": ["config.json"], "weights": WEIGHTS, "tokenizer": VOCABULARIES}.items():
+        if not any(any(folder.glob(pattern)) for pattern in patterns):
+            return what
+    return None

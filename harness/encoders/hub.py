@@ -1,0 +1,56 @@
+"""Files from the model hub: found in its cache, or else promised as a Download."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import huggingface_hub as hub
+
+from absa_bench.download import PROBE_SECONDS, Download, no_answer
+from absa_bench.errors import BenchError
+
+
+@dataclass(frozen=True)
+class Repository:
+    id: str
+    revision: str = "main"  # whichever commit it names is recorded and hashed
+    size: int | None = None  # for a hub that lists no sizes
+
+    def cached(self, file: str) -> Path | None:
+        """The file's folder is named after the commit."""
+        try:
+            found = hub.try_to_load_from_cache(self.id, file, revision=self.revision)
+        except ValueError as error:
+            raise BenchError(f"The encoder '{self.id}' is neither a folder nor a valid hub id.") from error
+        return Path(found) if isinstance(found, str) else None
+
+    def get(self, file: str) -> Path:
+        try:
+            return Path(hub.hf_hub_download(self.id, file, revision=self.revision))
+        except Exception as error:  # the hub's client raises its own errors and its HTTP library's
+            raise self.unavailable(error) from error
+
+    def promise(self, choose: Callable[[list[str]], list[str]]) -> tuple[Path, Download]:
+        """Where the files that `choose` picks from the listing will lie, and the download that gets them."""
+        if hub.constants.HF_HUB_OFFLINE:
+            raise self.unavailable("HF_HUB_OFFLINE is set")
+        if cause := no_answer(hub.constants.ENDPOINT):
+            raise self.unavailable(f"{hub.constants.ENDPOINT} does not answer ({cause})")
+        try:
+            info = hub.model_info(self.id, revision=self.revision, files_metadata=True, timeout=3 * PROBE_SECONDS)
+        except Exception as error:
+            raise self.unavailable(error) from error
+        sizes = {file.rfilename: file.size or 0 for file in info.siblings or [] if "/" not in file.rfilename}
+        if not (files := choose(list(sizes))) or not info.sha:
+            raise self.unavailable("the repository holds no weights in a known format")
+        folder = Path(hub.constants.HF_HUB_CACHE, f"models--{self.id.replace('/', '--')}", "snapshots", info.sha)
+        size = sum(sizes[file] for file in files) or self.size
+        return folder, Download(f"encoder {self.id}", size, lambda: [self.get(file) for file in files])
+
+    def unavailable(self, cause: object) -> BenchError:
+        first_line = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
+        return BenchError(
+            f"The encoder {self.id} is not on this machine and cannot be downloaded: {first_line}.\n"
+            f"Run `absa-bench data fetch SUITE --encoders {self.id}` where the hub can be reached and copy its "
+            "cache (HF_HOME), or give --encoders a local copy or another encoder."
+        )
