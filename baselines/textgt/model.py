@@ -1,0 +1,150 @@
+"""TextGT (Yin and Zhong, AAAI 2024), after the authors' released code. `card.toml` lists the departures.
+
+Shapes: B items, N tokens, T tokens of the whole batch (packed), E edges of the whole batch, D width.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from absa_bench.baselines.textgt.config import TextGTConfig
+from absa_bench.nn import Batch, Encoder, Model
+from absa_bench.nn.layers import MASKED, Attention
+from absa_bench.nn.rows import Rows, to_device
+from absa_bench.nn.word_encoder import WordEncoder
+
+
+class TextGT(Model):
+    needs_parse = True
+    config_class = TextGTConfig
+    config: TextGTConfig
+    class_weights: Tensor | None
+
+    def __init__(self, config: TextGTConfig) -> None:
+        super().__init__(config)
+        self.encoder: Encoder | WordEncoder
+        self.input_drop: nn.Module | None = None
+        if config.encoder and config.encoder.vectors:
+            self.encoder = WordEncoder(
+                config, lstm_width=config.lstm_width, position_width=60, farthest=9, input_dropout=config.input_dropout
+            )
+        else:
+            self.encoder = Encoder(config.encoder, pooler=True)
+            self.input_drop = nn.Dropout(config.input_dropout)
+        width = config.width or config.heads * math.ceil(self.encoder.width / config.heads)
+        self.project = nn.Linear(self.encoder.width, width)
+        self.relations = nn.Embedding(len(config.relations) + 1, config.relation_width)  # the last is SELF
+        self.blocks = nn.ModuleList(Block(width, config) for _ in range(config.layers))
+        self.classify = nn.Linear(width + (self.encoder.width if self.input_drop else 0), config.classes)
+        weights = 1 / torch.tensor(config.class_counts).clamp(min=1) if config.class_weights else None
+        self.register_buffer("class_weights", weights, persistent=False)
+
+    def forward(self, batch: Batch) -> Tensor:
+        sentence, aspect = batch.sentence, batch.aspect
+        edges = typed_edges(batch, self_label=len(self.config.relations))
+        encoding = self.encoder.encode(batch)
+        tokens, pooled = encoding.tokens, []
+        if self.input_drop:  # word vectors bring their own dropout, and have no pooler
+            tokens, pooled = self.input_drop(tokens), [self.input_drop(encoding.pooled).float()]
+        h = self.project(tokens).float()
+        for block in self.blocks:
+            h = block(h, edges, self.relations.weight, sentence, aspect if block is self.blocks[-1] else sentence)
+        logits: Tensor = self.classify(torch.cat([aspect.mean(h), *pooled], dim=-1))
+        return logits
+
+    def loss(self, batch: Batch, labels: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(self(batch).float(), labels, self.class_weights)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """The pretrained body, and the rest with its own rate and decay. Each is split by what is decayed."""
+        config = self.config
+        head_decay = config.weight_decay if config.head_weight_decay is None else config.head_weight_decay
+        groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+        for name, parameter in self.named_parameters():
+            head = not name.startswith("encoder.backbone.")
+            lr, decay = (config.head_lr or config.lr, head_decay) if head else (config.lr, config.weight_decay)
+            decayed_gain = head and config.decay_head_gains and name.endswith(".weight")
+            decayed = parameter.ndim > 1 or config.decay_biases or decayed_gain
+            if parameter.requires_grad:
+                groups.setdefault((lr, decay if decayed else 0.0), []).append(parameter)
+        return [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()]
+
+
+class Edges(NamedTuple):
+    """(E,) each. The two ends are rows of the packed sentences."""
+
+    target: Tensor
+    source: Tensor
+    label: Tensor
+
+
+def typed_edges(batch: Batch, self_label: int) -> Edges:
+    """Each arc in both directions under its label, and SELF within a word. Subwords inherit their words' edges.
+
+    Built on the host, since the number of edges would otherwise have to come from the device.
+    """
+    host = Batch(batch.items, torch.device("cpu"))
+    arcs = host.edges.long() * host.relations[:, :, None]  # (B, words, words), 0 for no edge
+    by_word = torch.maximum(arcs, arcs.mT).masked_fill(torch.eye(arcs.shape[1], dtype=torch.bool), self_label)
+    labels = host.to_subwords(by_word).numpy()
+    item, target, source = labels.nonzero()
+    start = np.cumsum([0, *host.sentence.lengths])[item]
+    edges = np.stack([start + target, start + source, labels[item, target, source]])
+    return Edges(*to_device(torch.from_numpy(edges), batch.device))
+
+
+def aggregate(h: Tensor, by_label: Tensor, edges: Edges) -> Tensor:
+    """z_i = H_i + Σ_j ReLU(H_j + by_label[R_ij]): (T, D), (labels, D) -> (T, D)"""
+    messages = h.index_select(0, edges.source).add_(by_label.index_select(0, edges.label)).relu_()  # (E, D)
+    return h.index_add(0, edges.target, messages)
+
+
+class Block(nn.Module):
+    """The graph view, then the sequence view: H -> the next H, for the tokens in `rows`."""
+
+    def __init__(self, width: int, config: TextGTConfig) -> None:
+        super().__init__()
+        self.w_e = nn.Linear(config.relation_width, width)
+        self.graph_mlp = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+        self.attention = (
+            UniformAttention(width, config.heads, config.attention_dropout)
+            if config.uniform_attention
+            else SentenceAttention(width, config.heads, config.attention_dropout)
+        )
+        self.feed_forward = nn.Sequential(
+            nn.Linear(width, 2 * width), nn.ReLU(), nn.Dropout(config.dropout), nn.Linear(2 * width, width)
+        )
+        self.graph_norm, self.attention_norm, self.output_norm = (nn.LayerNorm(width) for _ in range(3))
+        self.drop = nn.Dropout(config.dropout)
+
+    def forward(self, h: Tensor, edges: Edges, relations: Tensor, sentence: Rows, rows: Rows) -> Tensor:
+        z = aggregate(h, self.w_e(relations).float(), edges)  # W_e acts once on each label, not on each edge
+        g = self.drop(self.graph_norm(self.graph_mlp(z).float()).relu())  # TextGINConv
+        t = self.attention_norm(rows.take(g, sentence) + self.drop(self.attention(g, sentence, rows)))
+        o: Tensor = self.output_norm(t + self.drop(self.feed_forward(t)))
+        return rows.take(h, sentence) + o
+
+
+class SentenceAttention(Attention):
+    """The tokens in `rows` attend to their sentence."""
+
+    def forward(self, g: Tensor, sentence: Rows, rows: Rows) -> Tensor:
+        queries, keys = rows.pad(self.query(rows.take(g, sentence))), sentence.pad(self.key(g))
+        weights = self.weights(queries, keys, ~sentence.mask[:, None, None, :] * MASKED)
+        return self.mix(weights, sentence.pad(self.value(g)), rows)
+
+
+class UniformAttention(Attention):
+    """Each head averages the sentence, under its own dropout."""
+
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__(width, heads, dropout)
+        del self.query, self.key
+
+    def forward(self, g: Tensor, sentence: Rows, rows: Rows) -> Tensor:
+        shares = sentence.mask / sentence.mask.sum(1, keepdim=True)
+        weights = self.dropout(shares[:, None, None, :].expand(-1, self.heads, rows.shape[1], -1))
+        return self.mix(weights, sentence.pad(self.value(g)), rows)
