@@ -11,7 +11,7 @@ Usage: ./run_all.sh JOB [OPTIONS]
   paper   run the papers' whole grid and write its tables; OPTIONS go to every `absa-bench run`
   setup   only make the environment
 
-PYTHON names the interpreter, and EXTRAS adds extras (spacy, dev).
+PYTHON names the interpreter, and EXTRAS adds extras (spacy, ray, dev).
 TEXT
 }
 
@@ -34,15 +34,25 @@ setup() {
     fi
 }
 
+# Runs the commands of docs/reproducing.md. A failed training does not stop the rest.
 paper() {
-    local status=0
-    run() { absa-bench run "$@" || { status=$?; ((status == 1)) || exit "$status"; }; }
-    run --suite main --models ghi "$@"
-    run --suite main --datasets rest14,laptop14,twitter --models vanilla,ghi,mambaforgcn --encoders bert,deberta "$@"
-    run --suite arts --models deberta,ghi "$@"
-    for suite in main ise arts; do
-        absa-bench table --suite "$suite" --output "results/tables/$suite.tex"
+    local line words status=0 options=("$@") parser=() index
+    for index in "${!options[@]}"; do
+        case ${options[index]} in
+            --parser) parser=(--parser "${options[index + 1]:-}") ;;
+            --parser=*) parser=("${options[index]}") ;;
+        esac
     done
+    while IFS= read -r line <&3; do
+        eval "words=($line)"
+        case ${words[1]} in
+            run) words=("${words[@]:0:2}" "$@" "${words[@]:2}") ;; # a command's own options come last, and win
+            plot | predict) words+=(${parser[@]+"${parser[@]}"}) ;;
+        esac
+        [[ ${words[1]} != run && " $* " == *" --dry-run "* ]] && continue
+        printf '\n$ %s\n' "${words[*]}" >&2
+        "${words[@]}" || { status=$?; ((status == 1)) || exit "$status"; }
+    done 3< <(grep '^absa-bench ' docs/reproducing.md)
     return "$status"
 }
 

@@ -28,6 +28,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ABSA_BENCH_CACHE") or pooch.os_cache("absa-bench")).expanduser()
 
 
+def remember(revision: str, given: str) -> None:
+    """Notes what a parser or vector file was called on this machine, which a run's own files never say."""
+    note = cache_folder() / "names" / revision
+    note.parent.mkdir(parents=True, exist_ok=True)
+    prefix, colon, rest = given.partition(":") if given.startswith(("spacy:", "glove:")) else ("", "", given)
+    path = Path(rest).expanduser()
+    note.write_text(prefix + colon + str(path.resolve()) if path.exists() else given, encoding="utf-8")
+
+
+def recall(revision: str | None) -> str | None:
+    note = cache_folder() / "names" / (revision or "")
+    return note.read_text(encoding="utf-8") if note.is_file() else None
+
+
 @cache
 def no_answer(url: str) -> str | None:
     """Why the server cannot be reached, or None. Asked once, so that a dead network costs one wait."""

@@ -8,6 +8,14 @@ from contextlib import contextmanager
 class BenchError(Exception):
     """Names the thing, the cause and the next step. The command line prints it without a traceback."""
 
+    exit_status = 2
+
+
+class StorageError(BenchError):
+    """The request was sound, but its results cannot be written."""
+
+    exit_status = 1
+
 
 class RunFailed(Exception):
     """One training went wrong in a way that needs no traceback. The other runs go on."""

@@ -10,8 +10,8 @@ def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
 
 def macro_f1(gold: ArrayLike, predicted: ArrayLike, classes: int) -> float:
     """The mean over all of the data set's classes. One that is neither gold nor predicted scores 0."""
-    confusion = np.zeros((classes, classes))
-    np.add.at(confusion, (np.asarray(gold), np.asarray(predicted)), 1)
+    pairs = np.asarray(gold, np.intp) * classes + np.asarray(predicted, np.intp)
+    confusion = np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
     gold_and_predicted = confusion.sum(0) + confusion.sum(1)
     return 100 * float(np.mean(2 * confusion.diagonal() / np.maximum(gold_and_predicted, 1)))
 

@@ -5,19 +5,25 @@ import logging
 import os
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet
 from filelock import BaseFileLock, FileLock
+from numpy.typing import NDArray
 
 from absa_bench.errors import BenchError
 from absa_bench.spec import Frozen
 
 FORMAT = 1
 COLUMNS = ["split", "selection", "id", "cluster", "unit", "slice", "gold", "prediction", "logits"]
+CODED = ["split", "selection", "unit", "slice"]
+SCORED = [*CODED, "gold", "prediction"]
+WEIGHTS = "weights"
 log = logging.getLogger(__name__)
 
 
@@ -85,20 +91,48 @@ class Failure(Setup):
     error: str
 
 
+class Labels(NamedTuple):
+    """The items of one split under one selection, as arrays."""
+
+    gold: NDArray[np.int8]
+    predicted: NDArray[np.int8]
+    unit: NDArray[np.int32]
+    slices: dict[str, NDArray[np.bool_]]
+
+
 @dataclass(frozen=True)
 class Run:
     record: Record
-    predictions: pd.DataFrame
+    predictions: pd.DataFrame  # once loaded, only the columns that scores need, unless all were asked for
+    weights: dict[str, bytes] = field(default_factory=dict)  # files to be saved with it
+    folder: Path | None = None  # where it was loaded from
+
+    @property
+    def weights_folder(self) -> Path | None:
+        return self.folder / WEIGHTS if self.folder and (self.folder / WEIGHTS).is_dir() else None
 
     def rows(self, split: str, selection: str) -> pd.DataFrame:
-        frame = self.predictions
-        return frame[(frame["split"] == split) & (frame["selection"] == selection)]
+        return self.predictions[self._is("split", split) & self._is("selection", selection)]
+
+    def labels(self, split: str, selection: str) -> Labels:
+        """Several times faster than `rows`, which tells over thousands of runs."""
+        chosen = self._is("split", split) & self._is("selection", selection)
+        gold, predicted = (self.predictions[column].to_numpy()[chosen] for column in ("gold", "prediction"))
+        slices = {name: self._is("slice", name)[chosen] for name in self._coded["slice"].categories}
+        return Labels(gold, predicted, self._coded["unit"].codes[chosen], slices)
 
     @cached_property
     def collapsed(self) -> bool:
         """Whether the dev-selected checkpoint gives every test item the same class."""
-        test = self.rows("test", "dev")
-        return len(test) > 1 and test["prediction"].nunique() == 1
+        predicted = self.labels("test", "dev").predicted
+        return len(predicted) > 1 and bool((predicted == predicted[0]).all())
+
+    @cached_property
+    def _coded(self) -> dict[str, Any]:
+        return {column: pd.Categorical(self.predictions[column].array) for column in CODED}
+
+    def _is(self, column: str, value: str) -> NDArray[np.bool_]:
+        return np.asarray(self._coded[column] == value)
 
 
 class Store:
@@ -117,9 +151,20 @@ class Store:
         """Held while the run trains and is saved. The system frees it if its process dies."""
         return FileLock(self.root / ".locks" / f"{setup.fingerprint}-{seed}")
 
-    def has(self, setup: Setup, seed: int) -> bool:
+    def state_path(self, setup: Setup, seed: int) -> Path:
+        """Where the run saves its state until it is finished."""
+        return self.root / ".unfinished" / f"{setup.fingerprint}-{seed}.pt"
+
+    def drop_state(self, setup: Setup, seed: int) -> None:
+        for suffix in (".pt", ".partial"):
+            self.state_path(setup, seed).with_suffix(suffix).unlink(missing_ok=True)
+
+    def has(self, setup: Setup, seed: int, *, weights: bool = False) -> bool:
         folder = self.folder(setup, seed)
-        return folder.exists() and isinstance(_read(folder), Run)
+        return (folder / WEIGHTS if weights else folder).is_dir() and isinstance(_read(folder, whole=True), Run)
+
+    def damaged(self, setup: Setup, seed: int) -> bool:
+        return self.folder(setup, seed).exists() and not self.has(setup, seed)
 
     def save(self, run: Run) -> None:
         folder = self.folder(run.record, run.record.seed)
@@ -130,7 +175,10 @@ class Store:
             table = run.predictions[COLUMNS].to_parquet(index=False, compression="zstd", write_page_checksum=True)
             _write(partial / "predictions.parquet", table)
             _write(partial / "run.json", run.record.model_dump_json(indent=1).encode())
-            shutil.rmtree(folder, ignore_errors=True)  # a damaged copy
+            for name, content in run.weights.items():
+                (partial / WEIGHTS).mkdir(exist_ok=True)
+                _write(partial / WEIGHTS / name, content)
+            shutil.rmtree(folder, ignore_errors=True)  # a damaged copy, or one without weights
             partial.rename(folder)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
@@ -147,14 +195,17 @@ class Store:
         return sorted(self.root.glob("*/*/*/seed-*"))
 
 
-def load(paths: Iterable[Path]) -> tuple[list[Run], list[Failure]]:
+def load(paths: Iterable[Path], *, whole: bool = False) -> tuple[list[Run], list[Failure]]:
     """The runs at these paths, each seed once, and the failures that no run has made good."""
     runs: dict[tuple[str, int], Run] = {}
     failures: dict[tuple[str, int], Failure] = {}
     for path in paths:
-        found = _read(path if path.exists() else _failure_file(path))
+        if not path.exists() and not (path := _failure_file(path)).exists():
+            continue
+        found = _read(path, whole)
         if isinstance(found, Run):
-            runs.setdefault((found.record.fingerprint, found.record.seed), found)
+            key = found.record.fingerprint, found.record.seed
+            runs[key] = found if key not in runs or found.weights_folder else runs[key]
         elif isinstance(found, Failure):
             failures.setdefault((found.fingerprint, found.seed), found)
         else:
@@ -162,7 +213,7 @@ def load(paths: Iterable[Path]) -> tuple[list[Run], list[Failure]]:
     return list(runs.values()), [failure for key, failure in failures.items() if key not in runs]
 
 
-def _read(path: Path) -> Run | Failure | str:
+def _read(path: Path, whole: bool) -> Run | Failure | str:
     """What is stored at the path, or why it cannot be read."""
     try:
         fields = json.loads((path / "run.json" if path.is_dir() else path).read_bytes())
@@ -171,12 +222,15 @@ def _read(path: Path) -> Run | Failure | str:
         if not path.is_dir():
             return Failure(**fields)
         record = Record(**fields)
-        predictions = pd.read_parquet(path / "predictions.parquet", page_checksum_verification=True)[COLUMNS]
+        options = {"page_checksum_verification": True, "read_dictionary": None if whole else CODED}
+        with pyarrow.parquet.ParquetFile(path / "predictions.parquet", **options) as file:
+            table = file.read(use_threads=False) if whole else file.read(SCORED, use_threads=False)
+        predictions = table.select(COLUMNS if whole else SCORED).to_pandas(ignore_metadata=True, use_threads=False)
     except (OSError, ValueError, KeyError, TypeError) as error:
         return str(error).splitlines()[0]
     if len(predictions) != record.n_predictions:
         return f"{len(predictions)} of {record.n_predictions} predictions"
-    return Run(record, predictions)
+    return Run(record, predictions, folder=path)
 
 
 def _failure_file(folder: Path) -> Path:

@@ -1,8 +1,11 @@
 """Every test runs in an empty folder with an empty cache. Only those marked `slow` can leave the machine."""
 
+import multiprocessing
 import os
+import shutil
 import socket
 import threading
+import zipfile
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -14,14 +17,19 @@ import transformers
 from hypothesis import HealthCheck, settings
 from stanza.resources import common as stanza_resources
 
-from absa_bench.encoders import find_encoder
+from absa_bench.encoders import ENCODERS, GLOVE_FILE, find_encoder
+from absa_bench.runner import worker
 from tests import standins
+from tests.toy_data import use_toy_suites
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+# Workers of commands run in this process skip their slow imports. Tests that use `shell` start real ones.
+worker.START_METHOD = "forkserver"
+multiprocessing.set_forkserver_preload(["absa_bench.runner.worker", "transformers.models.bert.modeling_bert"])
 transformers.logging.disable_progress_bar()
 if (given := os.environ.get("ABSA_BENCH_MIRROR")) and Path(given).is_dir():
     os.environ["ABSA_BENCH_MIRROR"] = str(Path(given).resolve())  # tests change folder
@@ -115,6 +123,22 @@ def tiny_stanza(isolated, stanza_folder, monkeypatch):
 def spacy_parser():
     """The `--parser` of the slow tests: the installed en_core_web_md, unless a folder is named."""
     return f"spacy:{os.environ.get('ABSA_BENCH_TEST_SPACY', 'en_core_web_md')}"
+
+
+@pytest.fixture
+def stand_ins(tiny, tiny_stanza, tmp_path, mirror, monkeypatch):
+    """Toy data, a tiny parser, and tiny encoders where the hub's cache would hold the real ones."""
+    use_toy_suites(mirror, monkeypatch)
+    for name, architecture in {"bert": "bert", "deberta": "deberta", "minilm": "bert", "glove": "glove"}.items():
+        repository = ENCODERS[name]
+        cached = tmp_path / "hub" / f"models--{repository.id.replace('/', '--')}"
+        commit = "d" * 40 if repository.revision == "main" else repository.revision
+        snapshot = shutil.copytree(tiny(architecture).folder, cached / "snapshots" / commit)
+        (cached / "refs").mkdir()
+        (cached / "refs/main").write_text(commit)
+    with zipfile.ZipFile(snapshot / GLOVE_FILE, "w") as archive:
+        archive.write(snapshot / "tiny.txt", "glove.840B.300d.txt")
+    monkeypatch.setattr("absa_bench.encoders.GLOVE_WIDTH", tiny("glove").width)
 
 
 def pytest_sessionfinish(session):

@@ -12,20 +12,6 @@ import pytest
 
 from absa_bench.encoders import ENCODERS
 from tests.helpers import cli, shell, small_request, table_cells, train_here
-from tests.toy_data import use_toy_suites
-
-
-@pytest.fixture
-def stand_ins(tiny, tiny_stanza, tmp_path, mirror, monkeypatch):
-    """Toy data, a tiny parser, and tiny encoders where the hub's cache would hold the real ones."""
-    use_toy_suites(mirror, monkeypatch)
-    for name, architecture in {"bert": "bert", "deberta": "deberta", "minilm": "bert"}.items():
-        repository = ENCODERS[name]
-        cached = tmp_path / "hub" / f"models--{repository.id.replace('/', '--')}"
-        commit = "d" * 40 if repository.revision == "main" else repository.revision
-        shutil.copytree(tiny(architecture).folder, cached / "snapshots" / commit)
-        (cached / "refs").mkdir()
-        (cached / "refs/main").write_text(commit)
 
 
 def test_the_two_commands_word_for_word(stand_ins, tmp_path):

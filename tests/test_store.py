@@ -21,7 +21,7 @@ def run(tiny_bert):
 def test_a_run_comes_back_as_it_was_saved(run):
     (folder,) = RESULTS.paths()
     assert folder == Path("results/ghi/demo", run.record.fingerprint, "seed-1")
-    (loaded,), failures = store.load([folder, folder])
+    (loaded,), failures = store.load([folder, folder], whole=True)
     assert (loaded.record, failures) == (run.record, [])
     assert loaded.predictions.to_json() == run.predictions[store.COLUMNS].to_json()
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from absa_bench.cli import data, listing, run, table
+from absa_bench.cli import data, listing, plot, predict, run, table
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -16,5 +16,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(table.table)
+app.command()(plot.plot)
+app.command()(predict.predict)
 app.command("list")(listing.list_names)
 app.add_typer(data.app, name="data")

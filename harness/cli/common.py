@@ -1,7 +1,10 @@
 """Options and behaviour that the commands share."""
 
 import logging
-from typing import Annotated, Any
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperGroup
@@ -20,6 +23,17 @@ Recipe = Annotated[
     str | None,
     typer.Option(metavar="paper|quick", help="Each model's published settings, or one short schedule for all."),
 ]
+Suites = Annotated[list[str] | None, list_option("Only these suites.")]
+Ablations = Annotated[bool, typer.Option("--ablations", help="Add the ablations of the named models.")]
+Results = Annotated[
+    list[Path] | None, typer.Option(metavar="DIR", help="Where runs are stored; may be repeated.  [default: results]")
+]
+Format = Annotated[
+    Literal["terminal", "markdown", "latex", "csv", "json"] | None,
+    typer.Option("--format", help="[default: by the suffix of --output, else terminal]"),
+]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file.")]
+SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 PARSER_HELP = "For text with no parse of its own: stanza[:LANG] or spacy[:NAME_OR_FOLDER]."
 
 
@@ -33,13 +47,30 @@ def say(text: str) -> None:
     typer.echo(text, err=True)
 
 
+def deliver(render: Callable[[str, int], str], form: str | None, output: Path | None) -> None:
+    """Prints or writes what `render` makes of a format and a width."""
+    if output is None:
+        typer.echo(render(form or "terminal", shutil.get_terminal_size().columns))
+    else:
+        write(output, (render(form or SUFFIXES.get(output.suffix.lower(), "terminal"), 80) + "\n").encode())
+
+
+def write(output: Path, content: bytes) -> None:
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(content)
+    except OSError as error:
+        raise BenchError(f"Cannot write {output}: {error.strerror}.") from error
+    say(f"Wrote {output}")
+
+
 class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
 class Commands(TyperGroup):
-    """Shows the package's notices, and turns a BenchError into its message and exit status 2."""
+    """Shows the package's notices, and turns a BenchError into its message and exit status."""
 
     def invoke(self, ctx: Any) -> Any:
         logger = logging.getLogger("absa_bench")
@@ -49,4 +80,4 @@ class Commands(TyperGroup):
             return super().invoke(ctx)
         except BenchError as error:
             say(f"Error: {error}")
-            raise typer.Exit(2) from None
+            raise typer.Exit(error.exit_status) from None

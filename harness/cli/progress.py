@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from absa_bench import metrics
-from absa_bench.runner.local import Report
+from absa_bench.runner.ledger import Report
 from absa_bench.runner.summary import duration
 from absa_bench.runner.worker import Crash, Message
 from absa_bench.store import Run
@@ -38,6 +38,7 @@ class Display:
         )
         self.total = self.bars.add_task("All runs", total=1, left="")
         self.work = {job: _work(job) for job in jobs}
+        self.all_work = sum(self.work.values())
         self.shares: dict[Job, float] = {}
         self.running: dict[Job, tuple[TaskID, float]] = {}
         self.ended = 0
@@ -45,7 +46,7 @@ class Display:
 
     def report(self, job: Job, message: Message | None) -> None:
         self.shares[job] = message if isinstance(message, float) else 1
-        share = sum(self.work[each] * done for each, done in self.shares.items()) / sum(self.work.values())
+        share = sum(self.work[each] * done for each, done in self.shares.items()) / self.all_work
         left = _left(self.started, share)
         self.bars.update(self.total, completed=share, left=left)
         if isinstance(message, float):

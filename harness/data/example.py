@@ -37,3 +37,13 @@ class Example:
 
 
 Splits = dict[str, list[Example]]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What a model shows of one example. Each array has a row for each of the sentence's subwords."""
+
+    example: Example
+    subwords: list[str]
+    aspect: range
+    arrays: dict[str, NDArray[np.float32]]

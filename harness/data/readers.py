@@ -50,7 +50,7 @@ def read_three_line(content: bytes, split: str) -> Iterator[Example]:
         parts = [aspect.join(MANGLED_PLACEHOLDER.split(part)) for part in sentence.split("$T$")]
         start = len(parts[0])
         span = start, start + len(aspect)
-        yield _example(f"{split}-{number}-0", aspect.join(parts), *span, THREE_LINE_LABELS[label], tokenised=True)
+        yield make_example(f"{split}-{number}-0", aspect.join(parts), *span, THREE_LINE_LABELS[label], tokenised=True)
 
 
 def read_semeval_xml(content: bytes, split: str) -> Iterator[Example]:
@@ -61,7 +61,7 @@ def read_semeval_xml(content: bytes, split: str) -> Iterator[Example]:
             fields = aspect.attrib
             if fields["polarity"] != "conflict" and fields.get("target") != "NULL":
                 span = int(fields["from"]), int(fields["to"])
-                example = _example(f"{split}-{number}-{position}", text, *span, fields["polarity"])
+                example = make_example(f"{split}-{number}-{position}", text, *span, fields["polarity"])
                 yield replace(example, slice=ISE_SLICES[fields.get("implicit_sentiment")])
 
 
@@ -72,14 +72,14 @@ def read_arts_json(content: bytes, split: str) -> Iterator[Example]:
         if text[start:end] != record["term"]:
             start, end = widen_to_words(text, start, end)
         yield replace(
-            _example(key, text, start, end, record["polarity"]),
+            make_example(key, text, start, end, record["polarity"]),
             cluster=digest(records[unit]["sentence"]),
             unit=unit,
             slice=ARTS_SLICES[key.removeprefix(unit)],
         )
 
 
-def _example(item_id: str, text: str, start: int, end: int, label: str, *, tokenised: bool = False) -> Example:
+def make_example(item_id: str, text: str, start: int, end: int, label: str, *, tokenised: bool = False) -> Example:
     words, aspect_words = split_words(text, start, end, tokenised=tokenised)
     return Example(item_id, text, start, end, label, words, aspect_words, digest(text))
 

@@ -53,8 +53,7 @@ def find_encoder(given: str) -> tuple[Checkpoint, Download | None]:
                 f"The encoder folder {given} has no {lacking}. "
                 "Save both the model and its tokenizer there, with save_pretrained()."
             )
-        files = {file for pattern in (*SMALL_FILES, *WEIGHTS) for file in path.glob(pattern)}
-        return read_checkpoint(name, files_digest(files), path), None
+        return read_checkpoint(name, files_digest(_files(path, *SMALL_FILES, *WEIGHTS)), path), None
     if name not in ENCODERS and (given.count("/") != 1 or given.startswith(("/", ".", "~"))):
         raise BenchError(f"{unknown('encoder', given, ENCODERS)} Or give a hub id (owner/name) or a folder.")
 
@@ -79,6 +78,19 @@ def read_checkpoint(name: str, revision: str, folder: Path) -> Checkpoint:
         )
     except (KeyError, ValueError) as error:
         raise BenchError(f"{folder / 'config.json'} does not describe a BERT-like encoder: {error!r}.") from error
+
+
+def small_files(checkpoint: Checkpoint) -> list[Path]:
+    """The config and the tokenizer."""
+    return [] if checkpoint.vectors else _files(checkpoint.folder, *SMALL_FILES)
+
+
+def weight_files(checkpoint: Checkpoint) -> list[Path]:
+    return next((found for pattern in WEIGHTS if (found := _files(checkpoint.folder, pattern))), [])
+
+
+def _files(folder: Path, *patterns: str) -> list[Path]:
+    return sorted({file for pattern in patterns for file in folder.glob(pattern)})
 
 
 def _published_vectors() -> tuple[Checkpoint, Download | None]:
@@ -109,6 +121,6 @@ def _matching(names: list[str], *patterns: str) -> list[str]:
 
 def _lacking(folder: Path) -> str | None:
     for what, patterns in {"config.json": ["config.json"], "weights": WEIGHTS, "tokenizer": VOCABULARIES}.items():
-        if not any(any(folder.glob(pattern)) for pattern in patterns):
+        if not _files(folder, *patterns):
             return what
     return None

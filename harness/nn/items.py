@@ -76,6 +76,10 @@ class PairTokenizer:
         unknown = [self.tokenizer.unk_token_id]
         return {word: ids or unknown for word, ids in zip(distinct, encoded["input_ids"], strict=True)}
 
+    def spell(self, item: Item, example: Example) -> list[str]:
+        pieces = self.tokenizer.convert_ids_to_tokens(item.ids[item.sentence.start : item.sentence.stop])
+        return [self.tokenizer.convert_tokens_to_string([piece]).strip() for piece in pieces]
+
 
 class NoTokenizer:
     """For word vectors, and for a model without an encoder: a position for each word."""
@@ -84,6 +88,9 @@ class NoTokenizer:
 
     def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
         return {word: [0] for word in words}
+
+    def spell(self, item: Item, example: Example) -> list[str]:
+        return [example.words[index] for index in item.word_index]
 
 
 Tokenizer = PairTokenizer | NoTokenizer

@@ -21,6 +21,10 @@ class Model(nn.Module):
     def loss(self, batch: Batch, labels: Tensor) -> Tensor:
         return nn.functional.cross_entropy(self(batch).float(), labels)
 
+    def explain(self, batch: Batch) -> dict[str, Tensor]:
+        """For figures: named tensors of shape (items, subwords, ...)."""
+        return {}
+
     def parameter_groups(self) -> list[dict[str, Any]]:
         """For the optimiser. Biases and normalisation gains are not decayed, unless `decay_biases` is set."""
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]

@@ -1,8 +1,7 @@
-"""Tables -> terminal text, Markdown or LaTeX; cells -> JSON or CSV."""
+"""Tables -> terminal text, Markdown or LaTeX; records -> JSON or CSV."""
 
 import json
 import re
-import statistics
 import textwrap
 from typing import Any
 
@@ -15,12 +14,21 @@ from rich.text import Text
 from tabulate import tabulate
 
 from absa_bench.report.layout import Table
-from absa_bench.report.scores import Cell
 
 GAP = 2  # between terminal columns
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 LATEX |= {"|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
 LATEX |= {character: "\\" + character for character in "&%$#_{}"}
+
+
+def as_text(tables: list[Table], form: str, width: int) -> str:
+    if form == "terminal":
+        return "\n\n\n".join(terminal(table, width) for table in tables)
+    return "\n\n".join(map(markdown if form == "markdown" else latex, tables))
+
+
+def as_data(records: list[dict[str, Any]], form: str) -> str:
+    return json.dumps(records, indent=1, ensure_ascii=False) if form == "json" else as_csv(records)
 
 
 def terminal(table: Table, width: int) -> str:
@@ -91,8 +99,11 @@ def latex(table: Table) -> str:
         [[escape(text) for text in (*labels, *scores)] for labels, scores in table.rows],
         columns=pd.MultiIndex.from_tuples([(escape(top), escape(below)) for top, below in headings]),
     )
+    prose = [any(len(labels[i]) > 60 for labels, _ in table.rows) for i in range(len(table.label_headings))]
     body = frame.style.hide(axis="index").to_latex(
-        hrules=True, multicol_align="c", column_format="l" * len(table.label_headings) + "r" * len(table.headings)
+        hrules=True,
+        multicol_align="c",
+        column_format="".join(r"p{0.4\linewidth}" if long else "l" for long in prose) + "r" * len(table.headings),
     )
     caption = escape(" ".join([f"{table.title}.", table.caption, *table.notes]))
     return "\n".join(
@@ -108,11 +119,7 @@ def latex(table: Table) -> str:
     )
 
 
-def as_json(cells: list[Cell]) -> str:
-    return json.dumps([_record(cell) for cell in cells], indent=1, ensure_ascii=False)
-
-
-def as_csv(cells: list[Cell]) -> str:
+def as_csv(records: list[dict[str, Any]]) -> str:
     def flat(value: Any) -> Any:
         if isinstance(value, dict):
             value = [f"{key}={item}" for key, item in value.items()]
@@ -121,31 +128,5 @@ def as_csv(cells: list[Cell]) -> str:
         is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
         return "'" + value if is_formula else value  # a spreadsheet would run it
 
-    records = [{key: flat(value) for key, value in _record(cell).items()} for cell in cells]
+    records = [{key: flat(value) for key, value in record.items()} for record in records]
     return pd.DataFrame(records, dtype=object).to_csv(index=False, lineterminator="\n").rstrip("\n")
-
-
-def _record(cell: Cell) -> dict[str, Any]:
-    setup = cell.group.setup
-    return {
-        "suite": cell.suite.name,
-        "dataset": setup.dataset,
-        "model": cell.group.name,
-        "encoder": setup.encoder,
-        "recipe": setup.recipe,
-        "selection": cell.selection,
-        "slice": cell.slice,
-        "metric": cell.metric,
-        "n_items": cell.n_items,
-        "seeds": [run.record.seed for run in cell.group.runs] if cell.scores else [],
-        "scores": cell.scores,
-        "mean": cell.mean,
-        "std": cell.std,
-        "source_mean": statistics.fmean(cell.source_scores) if cell.source_scores else None,
-        **dict.fromkeys(["ci_low", "ci_high", "baseline", "diff", "diff_low", "diff_high", "p", "p_holm"]),
-        "flags": cell.flags,
-        "label": cell.group.label,
-        "changes": setup.changes,
-        "parser": setup.parser,
-        "fingerprint": setup.fingerprint,
-    }

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from absa_bench.report.rows import Group
@@ -23,6 +23,7 @@ class Column(NamedTuple):
     heading: str
     slice: str
     metric: str
+    on_dev: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,11 @@ class Table:
 
 
 def lay_out(suite: Suite, cells: list[Cell]) -> list[Table]:
-    return [_table(suite, title, columns, cells) for title, columns in _columns(suite).items()]
+    # Whoever compares settings needs dev scores to choose by.
+    settings = {(cell.group.setup.model, *cell.group.setup.changes.items()) for cell in cells}
+    is_sweep = len(settings) > len({model for model, *_ in settings})
+    dev = [Column("Dev Acc", "all", "accuracy", on_dev=True)] if is_sweep else []
+    return [_table(suite, title, dev + columns, cells) for title, columns in _columns(suite).items()]
 
 
 def _columns(suite: Suite) -> dict[str, list[Column]]:
@@ -45,7 +50,7 @@ def _columns(suite: Suite) -> dict[str, list[Column]]:
         strategies = {"source": "Source", **STRATEGIES}
         return {
             "ARS, and accuracy and macro-F1 over all items": [Column(METRICS[m], "all", m) for m in METRICS],
-            "accuracy by strategy (in brackets, on the sources of the same items)": [
+            "accuracy by strategy (in parentheses, on the sources of the same items)": [
                 Column(heading, name, "accuracy") for name, heading in strategies.items()
             ],
         }
@@ -67,8 +72,11 @@ def _table(suite: Suite, title: str, columns: list[Column], cells: list[Cell]) -
     seeds = sorted({run.record.seed for cell in overall for run in cell.group.runs})
     notes = {id(cell.group): _notes(cell, seeds) for cell in overall}
 
-    def text(cell: Cell | None) -> str:
-        return ABSENT if cell is None else _score(cell) + "!" * bool(notes[id(cell.group)])
+    def text(row: tuple[str, str | None, str], dataset: str, column: Column) -> str:
+        if (cell := found.get((row, dataset, column.slice, column.metric))) is None:
+            return ABSENT
+        shown = replace(cell, scores=cell.dev_scores, baseline=None) if column.on_dev else cell
+        return _score(shown) + "!" * bool(notes[id(cell.group)])
 
     return Table(
         title=f"{suite.name}: {title}",
@@ -78,7 +86,7 @@ def _table(suite: Suite, title: str, columns: list[Column], cells: list[Cell]) -
         rows=[
             (
                 [label or ABSENT for label in row[: len(label_headings)]],
-                [text(found.get((row, d.name, column.slice, column.metric))) for d in datasets for column in columns],
+                [text(row, d.name, column) for d in datasets for column in columns],
             )
             for row in rows
         ],
@@ -94,6 +102,8 @@ def _score(cell: Cell) -> str:
     if cell.mean is None:
         return ABSENT if cell.group.runs else "failed"
     text = f"{cell.mean:.2f}" if cell.std is None else f"{cell.mean:.2f} ± {cell.std:.2f}"
+    if cell.diff is not None:
+        text += f" [{cell.diff:+.2f}]"
     return f"{text} ({statistics.fmean(cell.source_scores):.2f})" if cell.source_scores else text
 
 
@@ -107,6 +117,7 @@ def _caption(suite: Suite, cells: list[Cell], seeds: list[int]) -> str:
         selections += f" (best of {_listed(counts)} evaluations)"
     parts = [
         f"{spread if seeds else 'No seed finished'}, in percent; {selections}",
+        *(["In square brackets, the difference from the full model"] if any(cell.baseline for cell in cells) else []),
         f"Data variant: {_listed(setup.variant for setup in setups)}",
         f"Recipe: {_listed(setup.recipe for setup in setups)}",
         *([f"Parses: {parsers}"] if parsers else []),

@@ -57,7 +57,11 @@ def group_runs(runs: Iterable[Run], failures: Iterable[Failure]) -> list[Group]:
     for key, read in TIE_BREAKERS.items():
         for alike in _by(groups, lambda group: group.row):
             # The model and its encoder must agree along a whole row; data and parses only within a cell.
-            rivals = [alike] if key in ("version", "revision") else _by(alike, lambda group: group.setup.dataset)
+            rivals = (
+                [alike]
+                if key in ("version", "revision")
+                else _by(alike, lambda group: (group.setup.dataset, group.setup.variant))
+            )
             if any(len({read(group.setup) for group in each}) > 1 for each in rivals):
                 for group in alike:
                     group.shown[key] = read(group.setup)

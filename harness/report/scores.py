@@ -2,13 +2,16 @@
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import pandas as pd
+import numpy as np
+from numpy.typing import NDArray
 
 from absa_bench import metrics
+from absa_bench.hashing import digest
 from absa_bench.report.rows import Group
 from absa_bench.spec import STRATEGIES, Suite
+from absa_bench.store import Labels
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Cell:
     n_items: int | None
     scores: list[float]  # in step with the group's runs
     source_scores: list[float]  # for an ARTS strategy, the same metric on its items' sources
+    dev_scores: list[float]  # on the slice `all`
+    baseline: "Cell | None" = None
 
     @property
     def mean(self) -> float | None:
@@ -29,6 +34,11 @@ class Cell:
     @property
     def std(self) -> float | None:
         return statistics.stdev(self.scores) if len(self.scores) > 1 else None
+
+    @property
+    def diff(self) -> float | None:
+        theirs = self.baseline.mean if self.baseline else None
+        return None if self.mean is None or theirs is None else self.mean - theirs
 
     @property
     def flags(self) -> list[str]:
@@ -43,25 +53,52 @@ class Cell:
 
 
 def score_group(suite: Suite, group: Group, selection: str) -> Iterator[Cell]:
-    frames = [run.rows(suite.split, selection) for run in group.runs]
-    if selection == "dev" and group.runs and not group.runs[0].record.n_dev:
-        selection = "last"
-    classes = len(group.setup.classes)
+    runs, classes = [run.labels(suite.split, selection) for run in group.runs], len(group.setup.classes)
+    dev = [run.labels("dev", selection) for run in group.runs if run.record.n_dev]
+    label = "last" if selection == "dev" and group.runs and not dev else selection
     for name in ("all", *suite.slices):
-        parts = frames if name == "all" else [frame[frame["slice"] == name] for frame in frames]
-        n_items = len(parts[0]) if parts else None
-        sources = [_sources(frame, name) for frame in frames] if name in STRATEGIES else []
+        parts = [_part(labels, _in_slice(labels, name)) for labels in runs]
+        sources = [_part(labels, _sources(labels, name)) for labels in runs] if name in STRATEGIES else []
         for metric in ("ars", "accuracy", "macro_f1")[0 if (suite.split, name) == ("arts", "all") else 1 :]:
-            scores, source_scores = ([_score(f, metric, classes) for f in each if len(f)] for each in (parts, sources))
-            yield Cell(suite, group, selection, name, metric, n_items, scores, source_scores)
+            scores, source_scores, dev_scores = (
+                [_score(labels, metric, classes) for labels in each if len(labels.gold)]
+                for each in (parts, sources, dev if name == "all" and metric != "ars" else [])
+            )
+            n_items = len(parts[0].gold) if parts else None
+            yield Cell(suite, group, label, name, metric, n_items, scores, source_scores, dev_scores)
 
 
-def _sources(frame: pd.DataFrame, strategy: str) -> pd.DataFrame:
-    return frame[frame["id"].isin(frame.loc[frame["slice"] == strategy, "unit"])]
+def with_baselines(cells: list[Cell]) -> list[Cell]:
+    """Sets each ablation against its full model, trained in the same way on the same data."""
+
+    def protocol(cell: Cell) -> str:
+        setup = cell.group.setup
+        shared = setup.model_dump(
+            include={"model", "model_version", "recipe", "encoder_revision", "changes", "data_hashes"}
+        )
+        return digest([shared, setup.parser_revision, cell.slice, cell.metric])
+
+    if not any(cell.group.setup.preset for cell in cells):
+        return cells
+    full = {protocol(cell): cell for cell in cells if not cell.group.setup.preset}
+    return [replace(cell, baseline=full.get(protocol(cell))) if cell.group.setup.preset else cell for cell in cells]
 
 
-def _score(frame: pd.DataFrame, metric: str, classes: int) -> float:
-    gold, predicted = frame["gold"].to_numpy(), frame["prediction"].to_numpy()
+def _in_slice(labels: Labels, name: str) -> NDArray[np.bool_]:
+    return labels.slices.get(name, np.full(len(labels.gold), name == "all"))
+
+
+def _sources(labels: Labels, strategy: str) -> NDArray[np.bool_]:
+    return _in_slice(labels, "source") & np.isin(labels.unit, labels.unit[_in_slice(labels, strategy)])
+
+
+def _part(labels: Labels, chosen: NDArray[np.bool_]) -> Labels:
+    return Labels(labels.gold[chosen], labels.predicted[chosen], labels.unit[chosen], {})
+
+
+def _score(labels: Labels, metric: str, classes: int) -> float:
     if metric == "ars":
-        return metrics.ars(gold, predicted, frame["unit"].to_numpy())
-    return metrics.accuracy(gold, predicted) if metric == "accuracy" else metrics.macro_f1(gold, predicted, classes)
+        return metrics.ars(labels.gold, labels.predicted, labels.unit)
+    if metric == "accuracy":
+        return metrics.accuracy(labels.gold, labels.predicted)
+    return metrics.macro_f1(labels.gold, labels.predicted, classes)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from absa_bench import registry, store
@@ -37,7 +37,8 @@ def in_suite(setup: Setup, suite: Suite) -> bool:
     return any((dataset.name, dataset.variant) == (setup.dataset, setup.variant) for dataset in suite.datasets)
 
 
-def select(folders: Sequence[Path], wanted: Filter) -> Stored:
+def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
+    folders = folders or [Path("results")]
     places = ", ".join(map(str, folders))
     if len(folders) > 1 and (absent := [folder for folder in folders if not folder.is_dir()]):
         raise BenchError(f"There is no results folder {absent[0]}.")
@@ -70,6 +71,34 @@ def select(folders: Sequence[Path], wanted: Filter) -> Stored:
         if not any(_is_model(setup, name) for setup in kept):
             log.warning("No stored run of %s matches these options.", name)
     return Stored(suites, [run for run in runs if keep(run.record)], list(filter(keep, failures)))
+
+
+def with_weights(stored: Stored) -> list[Run]:
+    if not (runs := [run for run in stored.runs if run.weights_folder]):
+        raise BenchError("None of these runs has kept its weights. Repeat the `run` command with --keep-weights.")
+    return runs
+
+
+def one_with_weights(stored: Stored, seed: int | None = None) -> Run:
+    """The given seed, or the lowest, of the only experiment that has kept its weights."""
+    runs = sorted(with_weights(stored), key=lambda run: run.record.seed)
+    runs = [run for run in runs if seed in (None, run.record.seed)]
+    firsts = list({run.record.fingerprint: run for run in reversed(runs)}.values())
+    if not firsts:
+        raise BenchError(f"No run of seed {seed} has kept its weights.")
+    if len(firsts) > 1:
+        listed = "".join(f"\n  {run.folder} ({run.record.encoder}, {run.record.recipe})" for run in firsts)
+        raise BenchError(f"Several runs match. Narrow the options, or name one of these folders:{listed}")
+    return firsts[0]
+
+
+def find_run(given: str, folders: Sequence[Path] | None, wanted: Filter, seed: int | None) -> Run:
+    """A run's folder, or a model's name."""
+    if (Path(given) / "run.json").exists():
+        return one_with_weights(Stored([], *store.load([Path(given)])))
+    if "/" in given:
+        raise BenchError(f"{given} is not a run's folder, which ends in seed-N and holds a run.json.")
+    return one_with_weights(select(folders, replace(wanted, models=(given,))), seed)
 
 
 def _is_model(setup: Setup, name: str) -> bool:

@@ -1,82 +1,76 @@
-"""Trains jobs side by side on this machine, and stores each as it ends."""
+"""Trains jobs side by side on this machine."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import wait
 
-from filelock import BaseFileLock, Timeout
-
-from absa_bench.errors import BenchError
+from absa_bench.runner.ledger import Ledger
 from absa_bench.runner.resources import Slot
-from absa_bench.runner.worker import Crash, Message, Worker
-from absa_bench.store import Failure, Run, Store
+from absa_bench.runner.worker import Crash, Worker
 from absa_bench.train.seed import Job
 
-POLL_SECONDS = 1  # for runs that another command holds
-
-Report = Callable[[Job, Message | None], None]  # None: another command has stored this run
+POLL_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class Claim:
-    job: Job
-    lock: BaseFileLock
-
-
-def train_all(jobs: list[Job], slots: list[Slot], store: Store, report: Report) -> int:
-    """Returns the number of runs that failed."""
-    waiting, failed = list(jobs), 0
-    workers = [Worker(slot) for slot in slots]
-    busy: dict[Worker, Claim] = {}
+def train_locally(ledger: Ledger, slots: list[Slot]) -> None:
+    """On Ctrl-C or SIGTERM, lets the runs save their state and then raises KeyboardInterrupt."""
+    workers: list[Worker] = []
+    busy: dict[Worker, Job] = {}
+    asked_to_stop: set[Worker] = set()
     try:
-        while waiting or busy:
-            for index, worker in enumerate(workers):
-                if worker not in busy and (claim := _claim(waiting, store, report)):
-                    if not worker.process.is_alive():
-                        worker.stop()
-                        worker = workers[index] = Worker(worker.slot)
-                    busy[worker] = claim
-                    worker.send(claim.job)
-                    report(claim.job, 0.0)
-            ready = wait([worker.pipe for worker in busy], POLL_SECONDS) if waiting or busy else []
-            for worker in [worker for worker in busy if worker.pipe in ready]:
-                job, message = busy[worker].job, worker.receive()
-                if not isinstance(message, float):
-                    _save(job, message, store)
-                    busy.pop(worker).lock.release()
-                    failed += isinstance(message, Crash)
-                report(job, message)
+        with _deferred_signals() as signals:
+            workers += map(Worker, slots)
+            while busy or (ledger.waiting and not signals):
+                if signals:
+                    for worker in busy.keys() - asked_to_stop:
+                        worker.process.terminate()
+                        asked_to_stop.add(worker)
+                else:
+                    _hand_out(ledger, workers, busy)
+                ready = wait([worker.pipe for worker in busy], POLL_SECONDS) if ledger.unfinished else []
+                for worker in [worker for worker in busy if worker.pipe in ready]:
+                    if isinstance(message := worker.receive(), float):
+                        ledger.report(busy[worker], message)
+                    elif signals and isinstance(message, Crash):  # stopped, not failed
+                        del busy[worker]
+                    elif message:
+                        ledger.finish(busy.pop(worker), message)
+        if signals:
+            raise KeyboardInterrupt(signals[0])
     finally:
         for worker in workers:
-            worker.stop()
-        for claim in busy.values():
-            claim.lock.release()
-    return failed
+            worker.kill()
+        ledger.release()
 
 
-def _claim(waiting: list[Job], store: Store, report: Report) -> Claim | None:
-    """Takes the first job that no other command is training."""
-    for job in list(waiting):
-        lock = store.lock(job.setup, job.seed)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            continue
-        waiting.remove(job)
-        if not store.has(job.setup, job.seed):
-            return Claim(job, lock)
-        lock.release()
-        report(job, None)
-    return None
+def _hand_out(ledger: Ledger, workers: list[Worker], busy: dict[Worker, Job]) -> None:
+    for index, worker in enumerate(workers):
+        if worker not in busy and (job := ledger.claim()):
+            if not worker.process.is_alive():
+                worker.kill()
+                worker = workers[index] = Worker(worker.slot)
+            busy[worker] = job
+            worker.send(job, ledger.store.state_path(job.setup, job.seed))
+            ledger.report(job, 0.0)
 
 
-def _save(job: Job, outcome: Run | Crash, store: Store) -> None:
+@contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Notes Ctrl-C and SIGTERM for the loop to act on, so that neither cuts a message in two.
+
+    A second Ctrl-C does not wait.
+    """
+    received: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if number == signal.SIGINT and received:
+            raise KeyboardInterrupt(number)
+        received.append(number)
+
+    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        if isinstance(outcome, Run):
-            store.save(outcome)
-        else:
-            store.save_failure(Failure(**job.setup.model_dump(), seed=job.seed, error=outcome.cause))
-    except OSError as error:
-        raise BenchError(
-            f"Cannot write to {store.root}: {error.strerror}. Finished runs are safe, and the same command carries on."
-        ) from error
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

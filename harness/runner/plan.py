@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
+from importlib.util import find_spec
 
 from absa_bench import registry
 from absa_bench.data.example import Splits
 from absa_bench.data.fetch import missing_data
 from absa_bench.data.parsers import Parser, find_parser, split_parser_name
 from absa_bench.data.splits import hold_out_dev, load_splits, split_digest
-from absa_bench.download import Download
+from absa_bench.download import Download, remember
 from absa_bench.errors import Problems
 from absa_bench.hashing import digest
 from absa_bench.runner.grid import Experiment, Grid, expand
-from absa_bench.runner.request import Request, parse_seeds
-from absa_bench.runner.resources import find_devices
+from absa_bench.runner.request import Request, parse_seeds, parse_shard
 from absa_bench.spec import CLASSES, Dataset, Suite
 from absa_bench.store import Setup, Store
+from absa_bench.train.hardware import find_devices
 from absa_bench.train.seed import Job
 
 
@@ -36,14 +37,22 @@ class Plan:
     def store(self) -> Store:
         return Store(self.request.results)
 
-    def missing(self) -> list[tuple[Experiment, Setup | None, int]]:
-        """The runs that are not known to be stored, seed by seed so that a partial table is an even one."""
+    @property
+    def runs(self) -> list[tuple[Experiment, Setup | None, int]]:
+        """This shard's, whatever is stored. Seed by seed, so that a partial table is an even one."""
         setups: list[Setup | None] = [*self.setups] if self.setups else [None] * len(self.grid.experiments)
+        pairs = zip(self.grid.experiments, setups, strict=True)
+        every = [(experiment, setup, seed) for experiment, setup in pairs for seed in self.seeds]
+        index, count = parse_shard(self.request.shard or "1/1")
+        return sorted(every[index - 1 :: count], key=lambda run: self.seeds.index(run[2]))
+
+    @cached_property
+    def missing(self) -> list[tuple[Experiment, Setup | None, int]]:
+        """The runs that are not known to be stored."""
         return [
             (experiment, setup, seed)
-            for seed in self.seeds
-            for experiment, setup in zip(self.grid.experiments, setups, strict=True)
-            if not (setup and self.store.has(setup, seed))
+            for experiment, setup, seed in self.runs
+            if not (setup and self.store.has(setup, seed, weights=self.request.keep_weights))
         ]
 
 
@@ -58,7 +67,11 @@ def make_plan(request: Request, *, fetch_only: bool = False, fetch_parser: bool 
     with problems.caught():
         seeds = parse_seeds(request.seeds if request.seeds is not None else str(suite.seeds if suite else 1))
     with problems.caught():
-        devices = find_devices(request.device)
+        devices = find_devices("auto" if request.ray and request.device == "cuda" else request.device)
+    with problems.caught():
+        parse_shard(request.shard or "1/1")
+    if request.ray and find_spec("ray") is None:
+        problems.add("--ray needs Ray. In the clone, run: pip install '.[ray]'")
     for option in ("limit", "workers", "threads"):
         if (value := getattr(request, option)) is not None and value < 1:
             problems.add(f"--{option} must be at least 1, not {value}.")
@@ -82,8 +95,10 @@ def make_plan(request: Request, *, fetch_only: bool = False, fetch_parser: bool 
 
 def jobs(plan: Plan) -> Iterator[Job]:
     """The missing runs of a plan that has nothing left to download. Parses what is not parsed yet."""
+    if plan.request.keep_weights:
+        _remember_names(plan)
     parsed = cache(lambda dataset: parsed_splits(plan, dataset))
-    for experiment, setup, seed in plan.missing():
+    for experiment, setup, seed in plan.missing:
         assert setup
         if experiment.parses == "parser":
             splits = parsed(experiment.dataset)
@@ -91,7 +106,16 @@ def jobs(plan: Plan) -> Iterator[Job]:
             splits = _splits(experiment.dataset, plan.request.limit, keep_parses=experiment.parses == "file")
         counts = tuple(sum(example.label == name for example in splits["train"]) for name in setup.classes)
         held_out = hold_out_dev(splits, experiment.config.dev_fraction)
-        yield Job(setup, seed, experiment.card.target, experiment.config, held_out, counts)
+        yield Job(setup, seed, experiment.card.target, experiment.config, held_out, counts, plan.request.keep_weights)
+
+
+def _remember_names(plan: Plan) -> None:
+    """So that `predict` finds the same parser and vectors."""
+    if plan.parser:
+        remember(plan.parser.revision, plan.request.parser)
+    for encoder in {experiment.config.encoder for experiment in plan.grid.experiments}:
+        if encoder and encoder.vectors and encoder.name != "glove":
+            remember(encoder.revision, str(encoder.vectors))
 
 
 def parsed_splits(plan: Plan, dataset: Dataset) -> Splits:
@@ -120,6 +144,8 @@ def _setup(plan: Plan, experiment: Experiment) -> Setup:
     identity = {
         "model": card.name,
         "model_version": card.version,
+        "dataset": dataset.name,
+        "variant": dataset.variant,
         "encoder_revision": config.encoder and config.encoder.revision,
         "parser_revision": parser and parser.revision,
         "classes": CLASSES,
@@ -131,8 +157,6 @@ def _setup(plan: Plan, experiment: Experiment) -> Setup:
         | {
             "fingerprint": digest(identity | {"settings": config.model_dump(exclude_defaults=True)}),
             "preset": experiment.preset,
-            "dataset": dataset.name,
-            "variant": dataset.variant,
             "recipe": experiment.recipe,
             "encoder": config.encoder and config.encoder.name,
             "parser": parser.name if parser else experiment.parses,

@@ -1,4 +1,4 @@
-"""What the user asked for, and the small grammars of `--seeds` and `--set`."""
+"""What the user asked for, and the small grammars of `--seeds`, `--shard` and `--set`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,9 @@ class Request:
     parser: str = "stanza"
     reparse: bool = False
     limit: int | None = None
+    keep_weights: bool = False
+    shard: str | None = None
+    ray: str | None = None
     device: str = "auto"
     workers: int | None = None
     threads: int | None = None
@@ -37,6 +40,13 @@ def parse_seeds(text: str) -> list[int]:
         f"Cannot read --seeds '{text}'. Give a count up to 1000 (5 means seeds 1 to 5), "
         "or name the seeds with commas (3,7 or just 42,)."
     )
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    index, _, count = (part.strip() for part in text.partition("/"))
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise BenchError(f"Cannot read --shard '{text}'. Write I/N, with I from 1 to N.")
+    return int(index), int(count)
 
 
 def parse_setting(text: str) -> tuple[str, list[str]]:

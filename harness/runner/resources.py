@@ -6,12 +6,12 @@ from pathlib import Path
 
 import joblib
 import psutil
-import torch
 
-from absa_bench.errors import BenchError
 from absa_bench.runner.grid import Experiment
+from absa_bench.spec import Config
 
 CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+HEAD_LAYERS = 6  # the largest head, in encoder layers
 MOST_THREADS = 8  # more do little for a batch of 16
 
 
@@ -23,22 +23,11 @@ class Slot:
     threads: int
 
 
-def find_devices(asked: str) -> list[str]:
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
-    apple = ["mps"] if torch.backends.mps.is_available() else []
-    present = [*gpus, *apple, "cpu"]
-    if asked == "auto" or (asked == "cuda" and gpus):
-        return gpus or present[:1]
-    if asked not in present:
-        raise BenchError(f"There is no device '{asked}' here. --device takes: auto, {', '.join(present)}.")
-    return [asked]
-
-
 def choose_slots(runs: list[Experiment], devices: list[str], workers: int | None, threads: int | None) -> list[Slot]:
     """A worker a GPU, or a worker a core: two runs on a thread each finish before two in turn on both."""
     cores = joblib.cpu_count(only_physical_cores=True)  # respects affinity and a container's quota
     if workers is None:
-        room = free_memory() // max(map(memory_needed, runs), default=1)
+        room = free_memory() // max((memory_needed(run.config) for run in runs), default=1)
         workers = min(room, cores // (threads or 1) if devices == ["cpu"] else len(devices))
     workers = max(1, min(workers, len(runs)))
     threads = threads or max(1, min(cores // workers, MOST_THREADS))
@@ -65,8 +54,8 @@ def _cgroup_limits() -> Iterator[Path]:
                 yield CGROUP_ROOT / "memory" / group / "memory.limit_in_bytes"
 
 
-def memory_needed(experiment: Experiment) -> int:
-    """Bytes: the libraries, and eight copies of the weights (gradients, moments, checkpoints, activations)."""
-    encoder = experiment.config.encoder
-    weights = 12 * encoder.width**2 * (encoder.layers + experiment.card.head_cost) if encoder else 0
-    return int(1e9 + 8 * 4 * weights)
+def memory_needed(config: Config) -> int:
+    """Bytes: the libraries, and six copies of the weights (gradients, moments, checkpoints)."""
+    encoder = config.encoder
+    weights = 12 * encoder.width**2 * (encoder.layers + HEAD_LAYERS) if encoder else 0
+    return int(1e9 + 6 * 4 * weights)

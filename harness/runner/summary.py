@@ -11,12 +11,13 @@ HOUR = 3600
 
 
 def slots_for(plan: Plan) -> list[Slot]:
-    runs = [experiment for experiment, *_ in plan.missing()]
-    return choose_slots(runs, plan.devices, plan.request.workers, plan.request.threads)
+    """Threads follow from the whole grid, not from what is left of it, so a command's numbers survive a restart."""
+    every = [experiment for experiment, *_ in plan.runs]
+    return choose_slots(every, plan.devices, plan.request.workers, plan.request.threads)[: len(plan.missing)]
 
 
 def describe(plan: Plan, quick_command: str) -> list[str]:
-    experiments, runs = plan.grid.experiments, [experiment for experiment, *_ in plan.missing()]
+    experiments, runs = plan.grid.experiments, [experiment for experiment, *_ in plan.missing]
     encoders = defaultdict(list)
     for experiment in experiments:
         encoders[experiment.config.encoder and experiment.config.encoder.name].append(experiment.name)
@@ -38,16 +39,25 @@ def describe(plan: Plan, quick_command: str) -> list[str]:
     lines += [f"Download  {download}" for download in plan.downloads]
     lines += [f"Note      {note}" for note in [*plan.grid.notes, *(d.caveat for d in plan.grid.datasets)] if note]
 
-    stored = len(experiments) * len(plan.seeds) - len(runs)
+    lines += [
+        f"Damaged   {plan.store.folder(setup, seed)} is trained again"
+        for _, setup, seed in plan.missing
+        if setup and plan.store.damaged(setup, seed)
+    ]
+    if plan.request.shard:
+        lines.append(f"Shard     {plan.request.shard}: {len(plan.runs)} of {len(experiments) * len(plan.seeds)} runs")
+
+    stored = len(plan.runs) - len(runs)
     if not runs:
         return [*lines, f"Train     nothing: {counted(stored, 'run')} stored already"]
     slots = slots_for(plan)
     seconds = grid_seconds(runs, slots, plan.request.limit)
     count = f"{counted(len(runs), 'run')} " + (f"({stored} stored already)" if plan.setups else "at most")
     place = f"{counted(len(slots), 'worker')} of {counted(slots[0].threads, 'thread')}"
+    place += f" on {_listed(slot.device for slot in slots)}"
     lines += [
-        f"Train     {count}, by {place} on {_listed(slot.device for slot in slots)}",
-        f"Time      roughly {duration(seconds)}",
+        f"Train     {count}, by {f'Ray at {plan.request.ray}' if plan.request.ray else place}",
+        f"Time      roughly {duration(seconds)}" + " if it were on this machine alone" * bool(plan.request.ray),
     ]
     if seconds > HOUR and experiments[0].recipe != "quick":
         lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick_command}")

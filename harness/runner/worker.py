@@ -1,74 +1,118 @@
 """A process that trains the jobs sent down its pipe, so that one run's crash takes no other with it."""
 
+import logging
 import multiprocessing
 import os
 import signal
+import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import torch
 import transformers
 
-from absa_bench.errors import RunFailed
+from absa_bench.errors import BenchError, RunFailed
 from absa_bench.runner.resources import Slot
 from absa_bench.store import Run
 from absa_bench.train.seed import Job, train
+from absa_bench.train.state import Paused, StateFile
+
+START_METHOD = "spawn"  # a fork cannot use CUDA
 
 
 @dataclass(frozen=True)
 class Crash:
     cause: str  # stored, so it holds no path
     details: str = ""
+    resumable: bool = False  # the fault was not the run's own, so its saved state is still good
 
 
 Message = float | Run | Crash  # the share done, or the outcome
 
 
+def attempt(job: Job, slot: Slot, progress: Callable[[float], None], saved: StateFile | None) -> Run | Crash:
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    torch.set_num_threads(slot.threads)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return train(job, torch.device(slot.device), progress, saved)
+    except Paused:
+        return Crash("its process was told to stop", resumable=True)
+    except (MemoryError, torch.OutOfMemoryError):
+        return Crash("it ran out of memory. Lower --workers", resumable=True)
+    except (RunFailed, BenchError) as error:
+        return Crash(str(error).rstrip("."))
+    except Exception as error:  # noqa: BLE001 (whatever it is, the other runs go on)
+        return Crash(type(error).__name__, traceback.format_exc())
+
+
 class Worker:
     def __init__(self, slot: Slot) -> None:
-        context = multiprocessing.get_context("spawn")
+        context = multiprocessing.get_context(START_METHOD)
         self.slot = slot
         self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(far_end, slot), daemon=True)
-        self.process.start()
+        self.process = context.Process(target=_serve, args=(far_end, slot), daemon=True)  # type: ignore[attr-defined]
+        # Ctrl-C is the parent's to handle. A child keeps ignoring what its parent ignored when it started.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self.process.start()
+        finally:
+            signal.signal(signal.SIGINT, handler)
         far_end.close()
 
-    def send(self, job: Job) -> None:
+    def send(self, job: Job, state_path: Path) -> None:
         with suppress(OSError):  # if it has died, `receive` says so
-            self.pipe.send(job)
+            self.pipe.send((job, state_path))
 
-    def receive(self) -> Message:
+    def receive(self) -> Message | None:
+        """None if the worker only had something to log."""
         try:
-            message: Message = self.pipe.recv()
+            message: Message | logging.LogRecord = self.pipe.recv()
         except (EOFError, OSError):
             self.process.join()
-            return Crash(f"its process died with status {self.process.exitcode}. If memory ran out, lower --workers")
+            cause = f"its process died with status {self.process.exitcode}. If memory ran out, lower --workers"
+            return Crash(cause, resumable=True)
+        if isinstance(message, logging.LogRecord):
+            logging.getLogger(message.name).handle(message)
+            return None
         return message
 
-    def stop(self) -> None:
-        self.process.kill()  # it holds nothing that is not lost anyway: only the parent writes
+    def kill(self) -> None:
+        self.process.kill()
         self.process.join()
         self.pipe.close()
 
 
 def _serve(pipe: Connection, slot: Slot) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    torch.set_num_threads(slot.threads)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    # Progress goes down the pipe after every update, so a worker ends as soon as its parent is gone.
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    logger = logging.getLogger("absa_bench")
+    logger.addHandler(_ToParent(pipe))
+    logger.setLevel(logging.INFO)
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_attempt(pipe.recv(), pipe, slot))
+            job, state_path = pipe.recv()
+            pipe.send(attempt(job, slot, pipe.send, StateFile(state_path, stop.is_set)))
+            stop.clear()
 
 
-def _attempt(job: Job, pipe: Connection, slot: Slot) -> Run | Crash:
-    try:
-        return train(job, torch.device(slot.device), pipe.send)
-    except RunFailed as error:
-        return Crash(str(error))
-    except Exception as error:  # noqa: BLE001 (whatever it is, the other runs go on)
-        return Crash(type(error).__name__, traceback.format_exc())
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+class _ToParent(logging.Handler):
+    def __init__(self, pipe: Connection) -> None:
+        super().__init__()
+        self.pipe = pipe
+
+    def emit(self, record: logging.LogRecord) -> None:
+        record.msg, record.args = record.getMessage(), None
+        self.pipe.send(record)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
+from typing import Any
 
 import numpy as np
 import torch
@@ -52,3 +53,18 @@ class Selector:
                 self.accuracy[split] = accuracy[split]
             weights = {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
             self.best |= dict.fromkeys(improved, Snapshot(step, weights, logits))
+
+    def state_dict(self) -> dict[str, Any]:
+        """Of tensors and plain values, which torch loads without unpickling code."""
+        best = {
+            selection: (kept.step, kept.weights, {split: torch.from_numpy(rows) for split, rows in kept.logits.items()})
+            for selection, kept in self.best.items()
+        }
+        return {"accuracy": self.accuracy, "best": best}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.accuracy = state["accuracy"]
+        self.best = {
+            selection: Snapshot(step, weights, {split: rows.numpy() for split, rows in logits.items()})
+            for selection, (step, weights, logits) in state["best"].items()
+        }

@@ -5,7 +5,19 @@ import platform
 
 import torch
 
+from absa_bench.errors import BenchError
 from absa_bench.spec import Config
+
+
+def find_devices(asked: str) -> list[str]:
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
+    apple = ["mps"] if torch.backends.mps.is_available() else []
+    present = [*gpus, *apple, "cpu"]
+    if asked == "auto" or (asked == "cuda" and gpus):
+        return gpus or present[:1]
+    if asked not in present:
+        raise BenchError(f"There is no device '{asked}' here. --device takes: auto, {', '.join(present)}.")
+    return [asked]
 
 
 def choose_precision(config: Config, device: torch.device) -> str:

@@ -36,17 +36,27 @@ class GHI(Model):
         self.classify = nn.Sequential(nn.Dropout(config.dropout), nn.Linear(2 * width, config.classes))
 
     def forward(self, batch: Batch) -> Tensor:
+        h_loc, h_glob, _ = self.reason(batch)
+        readouts = [self.local_norm(batch.aspect.mean(h_loc)), self.global_norm(batch.aspect.mean(h_glob))]
+        logits: Tensor = self.classify(torch.cat(readouts, dim=-1))  # Section 2.5
+        return logits
+
+    def explain(self, batch: Batch) -> dict[str, Tensor]:
+        """The last layer's incidences, (B, N, E), for Figures 4 and 5."""
+        *_, graph = self.reason(batch)
+        return {"soft_incidence": graph.soft, "hard_incidence": graph.hard}
+
+    def reason(self, batch: Batch) -> tuple[Tensor, Tensor, Hypergraph]:
+        """The last layer's H_loc and H_glob, for the aspect's tokens alone, and its hypergraph."""
         sentence, aspect = batch.sentence, batch.aspect
         h = self.encoder.encode(batch).tokens  # Eq. 1
         c, a = sentence.mean(h), aspect.mean(aspect.take(h, sentence))
         static = static_hypergraph(batch, self.config.radius, self.config.hops)
         for layer, fusion in zip(self.layers, self.fusions, strict=False):
-            h_loc, h_glob = layer(h, c, a, self.base, static, sentence, rows=sentence)
+            h_loc, h_glob, _ = layer(h, c, a, self.base, static, sentence, rows=sentence)
             h, c, a = fusion(h_loc, h_glob, c, a, batch)
-        h_loc, h_glob = self.layers[-1](h, c, a, self.base, static, sentence, rows=aspect)
-        readouts = [self.local_norm(aspect.mean(h_loc)), self.global_norm(aspect.mean(h_glob))]  # Section 2.5
-        logits: Tensor = self.classify(torch.cat(readouts, dim=-1))
-        return logits
+        h_loc, h_glob, graph = self.layers[-1](h, c, a, self.base, static, sentence, rows=aspect)
+        return h_loc, h_glob, graph
 
 
 class Reasoning(nn.Module):
@@ -66,7 +76,7 @@ class Reasoning(nn.Module):
 
     def forward(
         self, h: Tensor, c: Tensor, a: Tensor, base: Tensor | None, graph: Hypergraph, sentence: Rows, rows: Rows
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, Tensor, Hypergraph]:
         position = torch.arange(sentence.shape[1], device=h.device)
         near = (position[:, None] - position).abs() <= self.config.window
         h = h + self.drop(self.local_attention(self.local_norm(h), sentence, near))  # H̃
@@ -84,7 +94,7 @@ class Reasoning(nn.Module):
         if self.incidence:
             h_loc = h_loc + self.drop(self.incidence(h_rows, rows, z, graph))
         h_glob = h_rows + self.drop(self.graphormer(h, sentence, rows, z, graph))  # Eqs. 5-6
-        return h_loc, h_glob
+        return h_loc, h_glob, graph
 
 
 class EdgePool(nn.Module):

@@ -159,3 +159,20 @@ def test_latex_compiles_and_fits_the_page():
     page = subprocess.run(["pdftotext", "paper.pdf", "-"], capture_output=True, text=True, check=True).stdout
     assert "b&c%d|[red]*x*<i>#$" in page
     assert page.count("82.50") >= 6
+
+
+def test_ablations_show_their_difference_from_the_full_model_trained_alike():
+    save_run(80)
+    save_run(90, encoder="bert", encoder_revision="other")
+    save_run(77, preset="ghi-no-bias")
+    save_run(60, preset="ghi-no-bias", changes={"top_k": 2})
+    found = [(cell["mean"], cell["baseline"], cell["diff"]) for cell in accuracies("--models ghi --ablations")]
+    assert found == [(90, None, None), (80, None, None), (60, None, None), (77, "ghi", -3)]
+    assert "77.00 [-3.00]" in text()
+
+
+def test_only_a_sweep_shows_dev_scores():
+    save_run(80)
+    assert "Dev Acc" not in text()
+    save_run(75, changes={"top_k": 2})
+    assert re.search(r"Dev Acc .* ghi top_k=2 minilm 65.00 75.00 .* ghi top_k=4 minilm 70.00 80.00", text())

@@ -12,9 +12,10 @@ from absa_bench.errors import BenchError
 from absa_bench.runner import resources
 from absa_bench.runner.plan import make_plan
 from absa_bench.runner.request import Request, parse_seeds
-from absa_bench.runner.resources import Slot, choose_slots, find_devices
+from absa_bench.runner.resources import Slot, choose_slots
 from absa_bench.spec import Settings
 from absa_bench.suites import SUITES
+from absa_bench.train.hardware import find_devices
 from tests.helpers import small_request, train_here
 from tests.toy_data import use_toy_suites
 
@@ -29,7 +30,7 @@ def fingerprint(request):
 
 def test_a_pinned_fingerprint():
     """If this changes, every stored run is orphaned."""
-    assert fingerprint(Request("demo", models=("majority",))) == "3168a7e61b9f466d"
+    assert fingerprint(Request("demo", models=("majority",))) == "17d5ea98039dd577"
 
 
 def test_defaults_are_pinned_because_fingerprints_leave_them_out():

@@ -1,0 +1,1 @@
+"""Figures for one column of a paper, which also read in grey."""

@@ -1,0 +1,36 @@
+"""The files that a job needs on a machine that shares no disk with the caller. Its data is in the job itself."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from absa_bench.encoders import small_files, weight_files
+from absa_bench.encoders.vectors import word_vectors
+from absa_bench.train.seed import Job
+
+Cargo = dict[str, bytes]
+VECTORS = "vectors.txt"
+
+
+def pack(job: Job) -> Cargo:
+    if not (encoder := job.config.encoder):
+        return {}
+    if not encoder.vectors:
+        return {file.name: file.read_bytes() for file in (*small_files(encoder), *weight_files(encoder))}
+    words = (word for examples in job.splits.values() for example in examples for word in example.words)
+    table = word_vectors(encoder.vectors, encoder.revision, words)
+    known = sorted((word for word in table if table[word].any()), key=lambda word: len(word.split()))
+    return {VECTORS: "".join(f"{word} {' '.join(map(repr, table[word].tolist()))}\n" for word in known).encode()}
+
+
+@contextmanager
+def unpacked(job: Job, cargo: Cargo) -> Iterator[Job]:
+    """The job, pointed at a temporary copy of its files."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in cargo.items():
+            Path(folder, name).write_bytes(content)
+        place = {"folder": Path(folder), "vectors": Path(folder, VECTORS) if VECTORS in cargo else None}
+        encoder = job.config.encoder and job.config.encoder.model_copy(update=place)
+        yield replace(job, config=job.config.model_copy(update={"encoder": encoder}))

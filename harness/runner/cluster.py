@@ -1,0 +1,130 @@
+"""Trains jobs as Ray tasks. A node needs absa-bench installed, and neither a shared disk nor a network."""
+
+import logging
+import os
+import signal
+import site
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from time import sleep
+from typing import Any
+from unittest.mock import patch
+
+from absa_bench.download import PROBE_SECONDS, cache_folder
+from absa_bench.errors import BenchError
+from absa_bench.runner.cargo import Cargo, pack, unpacked
+from absa_bench.runner.ledger import Ledger
+from absa_bench.runner.request import Request
+from absa_bench.runner.resources import Slot, memory_needed
+from absa_bench.runner.worker import Crash, attempt
+from absa_bench.store import Run
+from absa_bench.train.seed import Job
+
+RETRIES = 3  # after the loss of a worker or a node
+MOST_IN_FLIGHT = 200  # each holds a lock, and so an open file
+log = logging.getLogger(__name__)
+
+
+def train_on_ray(ledger: Ledger, request: Request) -> None:
+    threads = request.threads or 1
+    cargoes: dict[str, Any] = {}
+    running: dict[Any, Job] = {}
+    with _connected(request.ray or "local") as ray:
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        gpus = int(request.device != "cpu" and any(node.get("GPU") for node in nodes))
+        if request.device.startswith("cuda") and not gpus:
+            raise BenchError(f"The Ray cluster at {request.ray} has no GPU.")
+        if not any(node.get("CPU", 0) >= threads for node in nodes):
+            log.warning("No node of the cluster has %d CPUs. Waiting for one to join.", threads)
+        slot = Slot("cuda:0" if gpus else "cpu", threads)  # Ray shows a task only its own GPU
+        most_memory = max(node.get("memory", 0) for node in nodes)
+        task = ray.remote(_train).options
+        try:
+            while ledger.unfinished:
+                while len(running) < (request.workers or MOST_IN_FLIGHT) and (job := ledger.claim()):
+                    key = _cargo_key(job)
+                    cargoes[key] = cargoes.get(key) or ray.put(pack(job))
+                    memory = int(min(memory_needed(job.config), most_memory))
+                    options = task(num_cpus=threads, num_gpus=gpus, memory=memory, max_retries=RETRIES)
+                    running[options.remote(job, cargoes[key], slot, version("absa-bench"))] = job
+                if not running:  # other commands hold the rest
+                    sleep(1)
+                for done in ray.wait(list(running), timeout=1)[0] if running else []:
+                    try:
+                        outcome = ray.get(done)
+                    except ray.exceptions.RayError as error:
+                        outcome = Crash(f"Ray could not run it ({type(error).__name__})", str(error))
+                    ledger.finish(running.pop(done), outcome)
+        finally:
+            ledger.release()
+
+
+def _cargo_key(job: Job) -> str:
+    """Jobs on one pretrained encoder share its files; vectors are cut down to each data set's words."""
+    encoder = job.config.encoder
+    return job.setup.fingerprint if encoder and encoder.vectors else str(job.setup.encoder_revision)
+
+
+def _train(job: Job, cargo: Cargo, slot: Slot, callers_version: str) -> Run | Crash:
+    if (installed := version("absa-bench")) != callers_version:
+        return Crash(f"a node has absa-bench {installed}, not {callers_version}")
+    with unpacked(job, cargo) as here:
+        return attempt(here, slot, progress=lambda share: None, saved=None)
+
+
+@contextmanager
+def private_cluster_environment() -> Iterator[None]:
+    """For starting Ray on loopback, so that it sends nothing anywhere.
+
+    Even with usage statistics off, Ray asks the cloud's metadata service where it runs, unless the home
+    folder holds a cluster config. So it gets a home with an empty one.
+    """
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        settings = {
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, binds to loopback on any system
+            "HOME": home,
+            "PYTHONUSERBASE": site.getuserbase(),
+            "ABSA_BENCH_CACHE": str(cache_folder()),
+        }
+        with patch.dict(os.environ, settings):
+            yield
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    """Ray ends a driver's tasks when it disconnects, however it ends."""
+    with ExitStack() as stack:
+        if address == "local":
+            stack.enter_context(private_cluster_environment())
+        elif address != "auto" and "://" not in address:
+            _check_reachable(address)
+        import ray  # reads its environment when imported
+
+        options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
+        stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+        except (ConnectionError, ValueError) as error:
+            raise BenchError(f"Cannot use the Ray cluster at {address}: {error}") from error
+        stack.callback(ray.shutdown)
+        signal.signal(signal.SIGTERM, _interrupt)
+        yield ray
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would keep trying for many minutes."""
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), PROBE_SECONDS).close()
+    except (OSError, ValueError, OverflowError) as error:
+        raise BenchError(f"No Ray cluster answers at {address} ({error}). Give its HOST:PORT, or `local`.") from error
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise KeyboardInterrupt(number)

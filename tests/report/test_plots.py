@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from absa_bench.data.example import Explanation
+from absa_bench.report.plots import canvas, incidence, scores
+from absa_bench.report.select import Filter, select
+from tests.helpers import cli, touchpad
+from tests.made_up_runs import save_run
+
+
+def stored():
+    return select(None, Filter())
+
+
+def points(container):
+    """Means, and half the length of each error bar."""
+    line, _, (bars,) = container
+    return line.get_ydata().tolist(), [(top - bottom) / 2 for (_, bottom), (_, top) in bars.get_segments()]
+
+
+def save_sweep():
+    for value, rights in {10: (70, 74), 4: (80, 80), 1: (60, 62)}.items():
+        for seed, right in enumerate(rights, 1):
+            save_run(right, seed, train_seconds=value, changes={} if value == 4 else {"top_k": value})
+
+
+def test_a_sweep_shows_dev_and_test_means_and_spreads_in_order():
+    save_sweep()
+    save_run(10, changes={"max_length": 50})
+    dev, test = scores.sweep(stored(), "top_k", "accuracy").axes
+    assert [label.get_text() for label in test.get_xticklabels()] == ["1", "4", "10"]
+    for axes, means in ((dev, [51, 70, 62]), (test, [61, 80, 72])):
+        (line,) = axes.containers
+        np.testing.assert_allclose(points(line), [means, [2**0.5, 0, 8**0.5]])
+    assert "max_length, top_k" in cli("plot sweep --output a.png").stderr
+
+
+def test_curves_mark_both_checkpoints():
+    save_run(80)
+    (axes,) = scores.curves(stored(), None, "accuracy").axes
+    marks = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
+    assert marks == {"dev": [1, 2], "test": [1, 2], "chosen on dev": [1], "chosen on test": [2]}
+
+
+def test_arts_by_strategy():
+    save_run(42, variant="full")
+    (axes,) = scores.arts(stored()).axes
+    assert points(axes.containers[0])[0] == pytest.approx([44, 44, 40, 40])
+
+
+def explanation(chosen):
+    hard = np.zeros((12, 4), np.float32)
+    hard[:, :3], hard[chosen, 3] = 1, 1
+    arrays = {"soft_incidence": hard + 0.1, "hard_incidence": hard}
+    return Explanation(touchpad(), ["$a_", "b$", *"cdefghijkl"], range(2, 4), arrays)
+
+
+def test_top_k_tokens_are_binned_by_their_distance_from_the_aspect():
+    counts = incidence.count_by_sentence([explanation([0, 3, 5, 6, 8, 9]), explanation([2])])
+    assert counts.tolist() == [[2, 2, 2, 1]]
+
+
+def test_the_bootstrap_interval_is_the_binomial_one():
+    share, low, high = incidence.bootstrap_shares(np.repeat([[4.0, 0], [0, 4.0]], [100, 300], axis=0))
+    assert (share[0], low[0], high[0]) == pytest.approx((25, 25 - 4.24, 25 + 4.24), abs=0.5)
+
+
+def test_the_heat_map_boxes_the_top_k_tokens_and_keeps_text_as_text():
+    with canvas.style():
+        figure = incidence.heat_map(explanation([1, 7]))
+        assert b"$a_" in canvas.to_bytes(figure, "svg")
+    assert [tuple(np.round(box.get_center())) for box in figure.axes[0].patches] == [(3, 1), (3, 7)]
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("pdf", b"%PDF"), ("svg", b"<?xml"), ("PNG", b"\x89PNG")])
+def test_formats(suffix, start):
+    save_sweep()
+    assert cli(f"plot sweep --output figures/a.{suffix}").exit_code == 0
+    assert Path(f"figures/a.{suffix}").read_bytes().startswith(start)
+    assert suffix != "PNG" or Image.open("figures/a.PNG").width == 3.25 * 300
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("sweep --output a.jpg", "must end in"),
+        ("sweep --output a.png", "no sweep"),
+        ("arts --output a.png", "--suite arts"),
+        ("topk --output a.png", "--keep-weights"),
+        ("curves --seed 9 --output a.png", "seed 9"),
+    ],
+)
+def test_a_figure_that_cannot_be_drawn_says_why(options, message):
+    save_run(80)
+    result = cli(f"plot {options}")
+    assert (result.exit_code, message in result.stderr) == (2, True)

@@ -1,0 +1,97 @@
+"""A real Ray cluster on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+from absa_bench.runner.cargo import pack, unpacked
+from absa_bench.runner.cluster import private_cluster_environment
+from absa_bench.runner.plan import jobs, make_plan
+from absa_bench.train.seed import train
+from tests.helpers import CPU, cli, small_request
+from tests.processes import alive, family, kill, started, wait_until
+from tests.runner.test_stops import assert_same, stored_files
+
+RAY = str(Path(sys.executable).with_name("ray"))
+
+
+@pytest.mark.parametrize("architecture", ["deberta", "glove"])
+def test_a_job_needs_none_of_the_callers_files(architecture, tiny, tmp_path, monkeypatch):
+    folder = shutil.copytree(tiny(architecture).folder, tmp_path / "encoder")
+    place = {"folder": folder, "vectors": folder / "tiny.txt" if architecture == "glove" else None}
+    (job,) = jobs(make_plan(small_request(tiny(architecture).model_copy(update=place), models=("mambaforgcn",))))
+    expected, cargo = train(job, CPU, lambda share: None), pack(job)
+    shutil.rmtree(folder)
+    monkeypatch.setenv("ABSA_BENCH_CACHE", str(tmp_path / "another machine"))
+    with unpacked(job, cargo) as here:
+        assert_same(train(here, CPU, lambda share: None), expected)
+
+
+def test_a_cluster_that_does_not_answer(tiny_bert, dead_url):
+    result = cli(f"run --suite demo --encoders {tiny_bert.folder} --ray {dead_url.removeprefix('http://')}")
+    assert (result.exit_code, "No Ray cluster answers" in result.stderr) == (2, True)
+
+
+@pytest.fixture
+def two_nodes(tmp_path_factory):
+    """Each has one CPU, and a cache and working folder of its own."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    scratch = tmp_path_factory.mktemp("ray")
+    head = f"--head --port {address.split(':')[1]} --include-dashboard false --disable-usage-stats"
+    with private_cluster_environment(), ExitStack() as stack:
+        nodes = []
+        for name, role in {"head": head, "other": f"--address {address}"}.items():
+            (scratch / name).mkdir()
+            log = stack.enter_context((scratch / name / "log").open("w"))
+            line = f"start {role} --num-cpus 1 --num-gpus 0 --object-store-memory 100000000 --block"
+            environment = os.environ | {"ABSA_BENCH_CACHE": str(scratch / name), "PYTHONUNBUFFERED": "1"}
+            nodes.append(
+                stack.enter_context(
+                    started(line, RAY, cwd=scratch / name, env=environment, stdout=log, stderr=subprocess.STDOUT)
+                )
+            )
+            wait_until(lambda log=log: "Ray runtime started" in Path(log.name).read_text())
+        yield address, nodes
+
+
+def is_training(node):
+    try:
+        return any("_train" in " ".join(process.cmdline()) for process in family(node))
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.slow
+def test_a_lost_nodes_run_is_retried_and_equals_a_local_one(two_nodes, tiny_bert, tmp_path):
+    address, (_, other) = two_nodes
+    grid = "run --suite demo --models ghi --seeds 3 --set epochs=3 --threads 1"
+    assert cli(f"{grid} --encoders {tiny_bert.folder} --results local").exit_code == 0
+
+    encoder = shutil.copytree(tiny_bert.folder, tmp_path / tiny_bert.folder.name)
+    with started(f"{grid} --encoders {encoder} --ray {address}") as command:
+        wait_until(lambda: is_training(other))
+        shutil.rmtree(encoder)  # the retry can only have it from Ray
+        kill(family(other))
+        _, errors = command.communicate(timeout=300)
+    assert command.returncode == 0, errors
+    assert len(stored_files("results")) == 3
+    assert stored_files("results") == stored_files("local")
+
+
+@pytest.mark.slow
+def test_ray_local_starts_a_cluster_and_leaves_none(tiny_bert):
+    with started(f"run --suite demo --models vanilla --seeds 2 --encoders {tiny_bert.folder} --ray local") as command:
+        wait_until(lambda: is_training(command))
+        processes = family(command)
+        table, errors = command.communicate(timeout=300)
+        assert (command.returncode, "seeds 1, 2" in table) == (0, True), errors
+        wait_until(lambda: not alive(processes), 30)
