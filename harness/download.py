@@ -1,6 +1,7 @@
 """What data files, encoders and parsers have in common: they may have to be fetched first."""
 
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pooch
 import requests
+
+from absa_bench.errors import BenchError
 
 PROBE_SECONDS = 4
 
@@ -28,10 +31,19 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ABSA_BENCH_CACHE") or pooch.os_cache("absa-bench")).expanduser()
 
 
+def writable_cache(part: str) -> Path:
+    folder = cache_folder() / part
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise BenchError(f"Cannot write to the cache {folder}: {error.strerror}. ABSA_BENCH_CACHE moves it.") from error
+    return folder
+
+
 def remember(revision: str, given: str) -> None:
     """Notes what a parser or vector file was called on this machine, which a run's own files never say."""
-    note = cache_folder() / "names" / revision
-    note.parent.mkdir(parents=True, exist_ok=True)
+    note = writable_cache("names") / revision
     prefix, colon, rest = given.partition(":") if given.startswith(("spacy:", "glove:")) else ("", "", given)
     path = Path(rest).expanduser()
     note.write_text(prefix + colon + str(path.resolve()) if path.exists() else given, encoding="utf-8")

@@ -168,7 +168,7 @@ class Store:
 
     def save(self, run: Run) -> None:
         folder = self.folder(run.record, run.record.seed)
-        partial = folder.with_name(f".{folder.name}.partial")
+        partial, replaced = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("partial", "replaced"))
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
         try:
@@ -178,8 +178,11 @@ class Store:
             for name, content in run.weights.items():
                 (partial / WEIGHTS).mkdir(exist_ok=True)
                 _write(partial / WEIGHTS / name, content)
-            shutil.rmtree(folder, ignore_errors=True)  # a damaged copy, or one without weights
+            if folder.exists():  # a damaged copy, or one without weights
+                shutil.rmtree(replaced, ignore_errors=True)
+                folder.rename(replaced)
             partial.rename(folder)
+            shutil.rmtree(replaced, ignore_errors=True)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         _failure_file(folder).unlink(missing_ok=True)

@@ -169,3 +169,15 @@ def test_the_demo_learns_on_a_pretrained_encoder_that_data_fetch_got(tmp_path, m
     accuracy = {cell["model"]: cell["mean"] for cell in table_cells() if cell["metric"] == "accuracy"}
     assert accuracy["vanilla"] > accuracy["majority"] + 10
     assert min(accuracy["ghi"], accuracy["mambaforgcn"]) > accuracy["majority"] + 35
+
+
+def test_run_says_what_a_preset_keeps_for_itself(stand_ins):
+    result = cli("run --suite demo --models bert,ghi-no-bias --encoders deberta --set structural_bias=true --dry-run")
+    assert result.stderr.startswith("The rows differ in encoder")
+    assert "--set structural_bias does not apply to ghi-no-bias" in result.stderr
+    assert "differ" not in cli("run --suite demo --encoders bert,deberta --dry-run").stderr
+
+
+def test_a_cache_that_cannot_be_written_is_named(stand_ins, monkeypatch):
+    monkeypatch.setenv("ABSA_BENCH_CACHE", f"{__file__}/cache")
+    assert "ABSA_BENCH_CACHE moves it" in cli("data fetch arts").stderr

@@ -19,5 +19,5 @@ class Vanilla(Model):
         self.classify = nn.Sequential(nn.Dropout(config.dropout), nn.Linear(self.encoder.width, config.classes))
 
     def forward(self, batch: Batch) -> Tensor:
-        logits: Tensor = self.classify(self.encoder.encode(batch).first)
+        logits: Tensor = self.classify(self.encoder.first(batch))
         return logits

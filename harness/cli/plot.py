@@ -19,6 +19,7 @@ def plot(
     models: common.Models = None,
     encoders: common.Encoders = None,
     recipe: common.Recipe = None,
+    run: Annotated[list[Path] | None, typer.Option(metavar="FOLDER", help="Just this run; may be repeated.")] = None,
     setting: Annotated[str | None, typer.Option(metavar="KEY", help="The swept setting, if there are several.")] = None,
     metric: Annotated[Literal["accuracy", "macro_f1"], typer.Option(help="For sweep and curves.")] = "accuracy",
     seed: Seed = None,
@@ -42,8 +43,10 @@ def plot(
 
     form = canvas.image_format(output)
     of_ghi = ("ghi",) if kind in ("topk", "incidence") else ()
-    wanted = selecting.Filter(names(suite), names(datasets), names(models) or of_ghi, names(encoders), recipe)
-    stored = selecting.select(results, wanted)
+    wanted = selecting.Filter(
+        names(suite), names(datasets), names(models) or of_ghi, names(encoders), recipe, presets_too=kind == "sweep"
+    )
+    stored = selecting.in_folders(run) if run else selecting.select(results, wanted)
     with canvas.style():
         if kind == "sweep":
             figure = scores.sweep(stored, setting, metric)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from absa_bench.cli.common import PARSER_HELP, Ablations, Datasets, Encoders, Models, Recipe, names, say
+from absa_bench.errors import BenchError
 from absa_bench.runner.request import Request
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ def run(
     from absa_bench.runner.plan import make_plan
     from absa_bench.runner.summary import counted, describe
 
+    if ablations and not models:
+        raise BenchError("--ablations needs --models, to know whose.")
     request = Request(
         suite=suite,
         datasets=names(datasets),

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pooch
 import requests
 
-from absa_bench.download import Download, cache_folder, no_answer
+from absa_bench.download import Download, cache_folder, no_answer, writable_cache
 from absa_bench.errors import BenchError
 from absa_bench.hashing import file_sha256
 from absa_bench.spec import Source
@@ -52,6 +52,7 @@ def missing_data(sources: Iterable[Source]) -> Download | None:
 
 
 def _fetch_all(sources: list[Source], host: str) -> None:
+    writable_cache("data")
     for source in sources:
         _fetch(source, host)
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from absa_bench.data.example import Example, Parse
 from absa_bench.data.parsers import Parser, Words
-from absa_bench.download import cache_folder
+from absa_bench.download import cache_folder, writable_cache
 from absa_bench.hashing import digest
 
 CHUNK = 1000  # sentences; bounds the parser's memory
@@ -30,7 +30,7 @@ def with_parses(examples: list[Example], parser: Parser) -> list[Example]:
     folder = cache_folder() / "parses" / digest([parser.revision, sentences])
     datasets.disable_progress_bars()
     if (parses := _load(folder)) is None:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        writable_cache("parses")
         with FileLock(folder.with_suffix(".lock")):
             if (parses := _load(folder)) is None:  # unless another command has just parsed them
                 parses = _parse(sentences, parser)

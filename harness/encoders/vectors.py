@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from absa_bench.download import cache_folder
+from absa_bench.download import cache_folder, writable_cache
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
 
@@ -31,8 +31,7 @@ def word_vectors(file: Path, revision: str, words: Iterable[str]) -> dict[str, V
         found = _read(file, width, {form.encode() for word in distinct for form in (word, word.lower())})
         zeros = np.zeros(width, np.float32)
         table = [found.get(word.encode(), found.get(word.lower().encode(), zeros)) for word in distinct]
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:
+        with tempfile.TemporaryDirectory(dir=writable_cache("vectors")) as scratch:
             np.save(Path(scratch, cached.name), np.stack(table))
             Path(scratch, cached.name).replace(cached)
     return dict(zip(distinct, np.load(cached), strict=True))

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
 from absa_bench.errors import RunFailed
-from absa_bench.nn import packing
 from absa_bench.nn.batch import Batch
+from absa_bench.nn.packing import run_encoder
 from absa_bench.nn.rows import Rows
 from absa_bench.spec import Checkpoint
 
@@ -37,7 +37,6 @@ class Encoder(nn.Module):
             )
         if hasattr(self.backbone, "pooler"):
             self.backbone.pooler = None
-        self.run = packing.prepare(self.backbone)
         self.train()  # transformers loads in evaluation mode
 
     def forward(self, batch: Batch) -> Tensor:
@@ -45,15 +44,21 @@ class Encoder(nn.Module):
         return batch.sentence.pad(self.encode(batch).tokens)
 
     def encode(self, batch: Batch) -> Encoding:
-        items = batch.items
-        longest = max(len(item.ids) for item in items)
-        pairs = Rows([range(len(item.ids)) for item in items], longest, batch.device)
-        ids = pairs.pack(batch.stack([item.ids for item in items], np.int64))
-        types = pairs.pack(batch.stack([item.types for item in items], np.int64))
-        states = pairs.pad(self.run(self.backbone, ids, types, pairs))
-        sentences = Rows([item.sentence for item in items], longest, batch.device)
+        pairs = _pairs(batch)
+        states = pairs.pad(self._run(batch, pairs, wanted=pairs))
+        sentences = Rows([item.sentence for item in batch.items], pairs.shape[1], batch.device)
         first = states[:, 0]
         return Encoding(sentences.pack(states), first, self.pooler(first).tanh() if self.pooler else None)
+
+    def first(self, batch: Batch) -> Tensor:
+        """(B, D) `encode(batch).first`, for less work."""
+        pairs = _pairs(batch)
+        return self._run(batch, pairs, wanted=Rows([range(1)] * len(batch), pairs.shape[1], batch.device))
+
+    def _run(self, batch: Batch, pairs: Rows, wanted: Rows) -> Tensor:
+        ids = pairs.pack(batch.stack([item.ids for item in batch.items], np.int64))
+        types = pairs.pack(batch.stack([item.types for item in batch.items], np.int64))
+        return run_encoder(self.backbone, ids, types, pairs, wanted)
 
     def train_only(self, ids: Iterable[int]) -> None:
         """Spares the optimiser the embedding rows that no training item uses."""
@@ -64,6 +69,11 @@ class Encoder(nn.Module):
         if isinstance(table := self.backbone.get_input_embeddings(), RowsInUse):
             whole = table(torch.arange(len(table.slots), device=table.slots.device)).detach()
             self.backbone.set_input_embeddings(nn.Embedding.from_pretrained(whole, freeze=False))
+
+
+def _pairs(batch: Batch) -> Rows:
+    spans = [range(len(item.ids)) for item in batch.items]
+    return Rows(spans, max(map(len, spans)), batch.device)
 
 
 def _load(checkpoint: Checkpoint) -> Any:

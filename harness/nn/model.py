@@ -18,6 +18,11 @@ class Model(nn.Module):
         super().__init__()
         self.config = config
 
+    @classmethod
+    def reads_parse(cls, config: Config) -> bool:
+        """Whether it needs one under these settings."""
+        return cls.needs_parse
+
     def loss(self, batch: Batch, labels: Tensor) -> Tensor:
         return nn.functional.cross_entropy(self(batch).float(), labels)
 

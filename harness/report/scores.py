@@ -1,6 +1,7 @@
 """Stored predictions -> a score for each seed, slice and metric."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from absa_bench import metrics
 from absa_bench.hashing import digest
 from absa_bench.report.rows import Group
-from absa_bench.spec import STRATEGIES, Suite
+from absa_bench.spec import STRATEGIES, Settings, Suite
 from absa_bench.store import Labels
 
 
@@ -73,15 +74,31 @@ def with_baselines(cells: list[Cell]) -> list[Cell]:
 
     def protocol(cell: Cell) -> str:
         setup = cell.group.setup
+        common = {key: value for key, value in setup.settings.items() if key in Settings.model_fields}
         shared = setup.model_dump(
-            include={"model", "model_version", "recipe", "encoder_revision", "changes", "data_hashes"}
+            include={"model", "model_version", "recipe", "encoder_revision", "changes", "dataset", "limit"}
         )
-        return digest([shared, setup.parser_revision, cell.slice, cell.metric])
+        return digest([shared, common, cell.slice, cell.metric])
 
     if not any(cell.group.setup.preset for cell in cells):
         return cells
-    full = {protocol(cell): cell for cell in cells if not cell.group.setup.preset}
-    return [replace(cell, baseline=full.get(protocol(cell))) if cell.group.setup.preset else cell for cell in cells]
+    full = defaultdict(list)
+    for cell in cells:
+        if not cell.group.setup.preset:
+            full[protocol(cell)].append(cell)
+
+    def baseline(cell: Cell) -> Cell | None:
+        ours = cell.group.setup  # if it reads no parse, the full model's parser does not matter
+        found = [
+            other
+            for other in full[protocol(cell)]
+            if not ours.parser
+            or (ours.parser_revision, ours.data_hashes)
+            == (other.group.setup.parser_revision, other.group.setup.data_hashes)
+        ]
+        return found[0] if len(found) == 1 else None
+
+    return [replace(cell, baseline=baseline(cell)) if cell.group.setup.preset else cell for cell in cells]
 
 
 def _in_slice(labels: Labels, name: str) -> NDArray[np.bool_]:

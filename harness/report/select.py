@@ -8,6 +8,7 @@ from pathlib import Path
 from absa_bench import registry, store
 from absa_bench.encoders import ENCODERS, encoder_name
 from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.report.rows import group_runs
 from absa_bench.spec import Suite
 from absa_bench.store import Failure, Run, Setup
 from absa_bench.suites import SUITES
@@ -24,6 +25,7 @@ class Filter:
     models: tuple[str, ...] = ()
     encoders: tuple[str, ...] = ()
     recipe: str | None = None
+    presets_too: bool = False  # a model's name also selects its ablations
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,22 @@ def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
         return (
             any(in_suite(setup, suite) for suite in suites)
             and (not wanted.datasets or setup.dataset in wanted.datasets)
-            and (not wanted.models or any(_is_model(setup, name) for name in wanted.models))
-            and (not encoders or setup.encoder in {None, *encoders})
+            and (
+                not wanted.models
+                or any(_is_model(setup, name) for name in wanted.models)
+                or (wanted.presets_too and setup.model in wanted.models)
+            )
+            and (
+                not encoders
+                or not setup.encoder
+                or not encoders.isdisjoint({setup.encoder, setup.encoder.partition(":")[0]})
+            )
             and wanted.recipe in (None, setup.recipe)
         )
 
     kept = list(filter(keep, setups))
     if not kept:
-        held = sorted({f"{s.preset or s.model} on {s.dataset} ({s.variant}, {s.recipe})" for s in setups})
+        held = sorted({f"{s.preset or s.model} on {s.dataset} ({s.variant}, {s.encoder}, {s.recipe})" for s in setups})
         raise BenchError(f"No run in {places} matches these options. It holds: {'; '.join(held)}.")
     for name in wanted.models:
         if not any(_is_model(setup, name) for setup in kept):
@@ -87,17 +97,24 @@ def one_with_weights(stored: Stored, seed: int | None = None) -> Run:
     if not firsts:
         raise BenchError(f"No run of seed {seed} has kept its weights.")
     if len(firsts) > 1:
-        listed = "".join(f"\n  {run.folder} ({run.record.encoder}, {run.record.recipe})" for run in firsts)
+        listed = "".join(
+            f"\n  {group.runs[0].folder} ({', '.join(filter(None, group.row))})" for group in group_runs(firsts, [])
+        )
         raise BenchError(f"Several runs match. Narrow the options, or name one of these folders:{listed}")
     return firsts[0]
 
 
+def in_folders(folders: Sequence[Path]) -> Stored:
+    for folder in folders:
+        if not (folder / "run.json").exists():
+            raise BenchError(f"{folder} is not a run's folder, which ends in seed-N and holds a run.json.")
+    return Stored([], *store.load(folders))
+
+
 def find_run(given: str, folders: Sequence[Path] | None, wanted: Filter, seed: int | None) -> Run:
     """A run's folder, or a model's name."""
-    if (Path(given) / "run.json").exists():
-        return one_with_weights(Stored([], *store.load([Path(given)])))
-    if "/" in given:
-        raise BenchError(f"{given} is not a run's folder, which ends in seed-N and holds a run.json.")
+    if "/" in given or (Path(given) / "run.json").exists():
+        return one_with_weights(in_folders([Path(given)]))
     return one_with_weights(select(folders, replace(wanted, models=(given,))), seed)
 
 

@@ -57,7 +57,7 @@ def train_on_ray(ledger: Ledger, request: Request) -> None:
                     try:
                         outcome = ray.get(done)
                     except ray.exceptions.RayError as error:
-                        outcome = Crash(f"Ray could not run it ({type(error).__name__})", str(error))
+                        outcome = Crash(f"Ray could not run it ({type(error).__name__})", str(error), resumable=True)
                     ledger.finish(running.pop(done), outcome)
         finally:
             ledger.release()

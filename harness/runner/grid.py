@@ -56,6 +56,8 @@ def expand(request: Request, suite: Suite | None, problems: Problems) -> Grid:
     values, notes = _setting_values(request, [card for card, _ in models], problems)
 
     rows = [(card, preset, name) for card, preset in models for name in _encoders(request, card, preset, recipe)]
+    fixed = [(name, key) for name in request.models for key in values if key in _fixed_by(name)]
+    notes += [f"--set {key} does not apply to {name}, which fixes it." for name, key in fixed]
     checkpoints, downloads = {}, []
     for name in dict.fromkeys([*request.encoders, *(name for *_, name in rows if name)]):
         with problems.caught():
@@ -71,8 +73,18 @@ def expand(request: Request, suite: Suite | None, problems: Problems) -> Grid:
                 experiment = _experiment(request, card, dataset, recipe, checkpoints.get(encoder or ""), chosen)
                 if experiment not in experiments:
                     experiments.append(experiment)
-    needs_parser = any(_parses(request, card, dataset) == "parser" for card, _ in models for dataset in datasets)
+    # A model whose settings are wrong has no experiment, but its missing parser should be reported too.
+    unresolved = {card.name for card, _ in models} - {experiment.card.name for experiment in experiments}
+    needs_parser = any(experiment.parses == "parser" for experiment in experiments) or any(
+        _model_class(card).needs_parse and _parses(request, dataset) == "parser"
+        for (card, _), dataset in product(models, datasets)
+        if card.name in unresolved
+    )
     return Grid(datasets, experiments, needs_parser, list(dict.fromkeys(downloads)), notes)
+
+
+def _fixed_by(name: str) -> dict[str, Any]:
+    return registry.models()[name][1].settings if name in registry.models() else {}
 
 
 def _model_class(card: Card) -> type[Model]:
@@ -94,9 +106,7 @@ def _encoders(request: Request, card: Card, preset: Preset, recipe: str) -> tupl
     return request.encoders or (card.encoder if recipe == "paper" else registry.QUICK_ENCODER,)
 
 
-def _parses(request: Request, card: Card, dataset: Dataset) -> str | None:
-    if not _model_class(card).needs_parse:
-        return None
+def _parses(request: Request, dataset: Dataset) -> str:
     return "file" if dataset.has_parses and not request.reparse else "parser"
 
 
@@ -144,4 +154,5 @@ def _experiment(
     }
     preset = max(fitting, key=lambda name: len(fitting[name]), default=None)
     changes = {key: value for key, value in changes.items() if preset is None or key not in fitting[preset]}
-    return Experiment(card, dataset, recipe, config, preset, changes, _parses(request, card, dataset))
+    parses = _parses(request, dataset) if _model_class(card).reads_parse(config) else None
+    return Experiment(card, dataset, recipe, config, preset, changes, parses)

@@ -1,5 +1,6 @@
 """Which jobs wait, which this command holds, and what became of them. Shared by all ways of running a grid."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from absa_bench.store import Failure, Run, Store
 from absa_bench.train.seed import Job
 
 Report = Callable[[Job, Message | None], None]  # None: another command has stored this run
+log = logging.getLogger(__name__)
 
 
 class Ledger:
@@ -18,6 +20,7 @@ class Ledger:
         self.waiting, self.store, self.report = list(jobs), store, report
         self.held: dict[Job, BaseFileLock] = {}
         self.failed = 0
+        self.said_waiting = False
 
     @property
     def unfinished(self) -> bool:
@@ -38,6 +41,9 @@ class Ledger:
                 return job
             lock.release()
             self.report(job, None)
+        if self.waiting and not self.held and not self.said_waiting:
+            log.info("Waiting for another command, which is training %d of these runs.", len(self.waiting))
+            self.said_waiting = True
         return None
 
     def finish(self, job: Job, outcome: Run | Crash) -> None:

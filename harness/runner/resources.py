@@ -12,6 +12,7 @@ from absa_bench.spec import Config
 
 CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 HEAD_LAYERS = 6  # the largest head, in encoder layers
+CORES_PER_THREAD = 4  # so a large machine trains four runs at once, or more
 MOST_THREADS = 8  # more do little for a batch of 16
 
 
@@ -25,13 +26,19 @@ class Slot:
 
 def choose_slots(runs: list[Experiment], devices: list[str], workers: int | None, threads: int | None) -> list[Slot]:
     """A worker a GPU, or a worker a core: two runs on a thread each finish before two in turn on both."""
-    cores = joblib.cpu_count(only_physical_cores=True)  # respects affinity and a container's quota
+    cores = usable_cores()
+    # Rounding depends on the threads, so they depend on the machine alone, and not on the size of the grid.
+    threads = threads or max(1, min(cores // CORES_PER_THREAD, MOST_THREADS))
     if workers is None:
         room = free_memory() // max((memory_needed(run.config) for run in runs), default=1)
-        workers = min(room, cores // (threads or 1) if devices == ["cpu"] else len(devices))
+        workers = min(room, cores // threads if devices == ["cpu"] else len(devices))
     workers = max(1, min(workers, len(runs)))
-    threads = threads or max(1, min(cores // workers, MOST_THREADS))
     return [Slot(devices[index % len(devices)], threads) for index in range(workers)]
+
+
+def usable_cores() -> int:
+    """Within this process's affinity and its container's quota."""
+    return int(joblib.cpu_count(only_physical_cores=True))
 
 
 def free_memory() -> int:

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from absa_bench.encoders import encoder_name
 from absa_bench.runner.estimate import grid_seconds
 from absa_bench.runner.plan import Plan
-from absa_bench.runner.resources import Slot, choose_slots
+from absa_bench.runner.resources import Slot, choose_slots, usable_cores
 
 HOUR = 3600
 
 
 def slots_for(plan: Plan) -> list[Slot]:
-    """Threads follow from the whole grid, not from what is left of it, so a command's numbers survive a restart."""
-    every = [experiment for experiment, *_ in plan.runs]
-    return choose_slots(every, plan.devices, plan.request.workers, plan.request.threads)[: len(plan.missing)]
+    runs = [experiment for experiment, *_ in plan.missing]
+    return choose_slots(runs, plan.devices, plan.request.workers, plan.request.threads)
 
 
 def describe(plan: Plan, quick_command: str) -> list[str]:
@@ -24,10 +24,10 @@ def describe(plan: Plan, quick_command: str) -> list[str]:
     rows = "; ".join(_listed(names) + (f" on {encoder}" if encoder else "") for encoder, names in encoders.items())
 
     lines = []
-    if len(encoders.keys() - {None}) > 1 and not plan.request.encoders:
+    if len(used := encoders.keys() - {None}) > 1 and not used <= set(map(encoder_name, plan.request.encoders)):
         lines.append(
             "The rows differ in encoder, so a gap between them may be the encoder's doing. "
-            "For a controlled comparison, add --encoders with one name."
+            "For a controlled comparison, name one with --encoders, and use vanilla for the plain encoder."
         )
     lines += [
         f"Suite     {plan.suite.name}: {_listed(dataset.name for dataset in plan.grid.datasets)}",
@@ -44,6 +44,8 @@ def describe(plan: Plan, quick_command: str) -> list[str]:
         for _, setup, seed in plan.missing
         if setup and plan.store.damaged(setup, seed)
     ]
+    if replaced := sum(bool(setup and plan.store.has(setup, seed)) for _, setup, seed in plan.missing):
+        lines.append(f"Replace   {counted(replaced, 'stored run')} without weights, by training again")
     if plan.request.shard:
         lines.append(f"Shard     {plan.request.shard}: {len(plan.runs)} of {len(experiments) * len(plan.seeds)} runs")
 
@@ -59,6 +61,8 @@ def describe(plan: Plan, quick_command: str) -> list[str]:
         f"Train     {count}, by {f'Ray at {plan.request.ray}' if plan.request.ray else place}",
         f"Time      roughly {duration(seconds)}" + " if it were on this machine alone" * bool(plan.request.ray),
     ]
+    if (cores := usable_cores()) >= 2 * len(slots) * slots[0].threads and plan.devices == ["cpu"] and seconds > 300:
+        lines.append(f"Note      --threads {cores // len(slots)} would use the idle cores, and round differently.")
     if seconds > HOUR and experiments[0].recipe != "quick":
         lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick_command}")
     return lines

@@ -45,8 +45,10 @@ def attempt(job: Job, slot: Slot, progress: Callable[[float], None], saved: Stat
         return Crash("its process was told to stop", resumable=True)
     except (MemoryError, torch.OutOfMemoryError):
         return Crash("it ran out of memory. Lower --workers", resumable=True)
-    except (RunFailed, BenchError) as error:
-        return Crash(str(error).rstrip("."))
+    except RunFailed as error:
+        return Crash(str(error))
+    except BenchError as error:
+        return Crash("an input could not be used", str(error))
     except Exception as error:  # noqa: BLE001 (whatever it is, the other runs go on)
         return Crash(type(error).__name__, traceback.format_exc())
 

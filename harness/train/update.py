@@ -7,6 +7,7 @@ from torch import Tensor
 from transformers import get_constant_schedule_with_warmup, get_linear_schedule_with_warmup
 
 from absa_bench.nn import Batch, Encoder, Model
+from absa_bench.nn.dropout import use_quick_dropout
 from absa_bench.nn.items import Item
 
 
@@ -18,6 +19,7 @@ class Updater:
         decoupled = config.optimizer == "adamw"
         for encoder in [module for module in model.modules() if isinstance(module, Encoder) and decoupled]:
             encoder.train_only(token for item in items for token in item.ids)
+        use_quick_dropout(model)
         self.model, self.bf16 = model.to(device), precision == "bf16"
         self.optimizer = (torch.optim.AdamW if decoupled else torch.optim.Adam)(
             model.parameter_groups(), lr=config.lr, weight_decay=config.weight_decay, fused=True

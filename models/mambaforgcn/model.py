@@ -4,13 +4,15 @@ Equation numbers are the paper's, and `card.toml` lists where it is silent or wr
 Shapes: B items, N tokens, T tokens of the whole batch (packed), D width.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from absa_bench.models.mambaforgcn.config import MambaForGCNConfig
 from absa_bench.models.mambaforgcn.kan import KAN
 from absa_bench.models.mambaforgcn.mamba import Mamba
-from absa_bench.nn import Batch, Encoder, Model
+from absa_bench.nn import Batch, Config, Encoder, Model
 from absa_bench.nn.layers import SelfAttention, initialise_uniformly
 from absa_bench.nn.rows import Rows
 from absa_bench.nn.word_encoder import WordEncoder
@@ -40,6 +42,12 @@ class MambaForGCN(Model):
         self.classify = nn.Linear(width, config.classes)
         initialise_uniformly(self.classify)
 
+    @classmethod
+    def reads_parse(cls, config: Config) -> bool:
+        """Without the GCN, only word vectors do, for their tags."""
+        assert isinstance(config, MambaForGCNConfig)
+        return config.fusion != "none" or bool(config.encoder and config.encoder.vectors)
+
     def forward(self, batch: Batch) -> Tensor:
         sentence = batch.sentence
         pooled = batch.aspect if self.config.pooling == "aspect" else sentence
@@ -55,6 +63,14 @@ class MambaForGCN(Model):
             fused = self.fuse(self.gcn(h, syntactic_adjacency(batch), sentence, pooled), fused)
         logits: Tensor = self.classify(pooled.mean(fused))  # Eqs. 28-29
         return logits
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """As in Mamba, A, D and Δ's bias are never decayed. An L2 penalty would outweigh their gradients."""
+        blocks = [module for module in self.modules() if isinstance(module, Mamba)]
+        spared = [parameter for block in blocks for parameter in (block.log_a, block.skip, block.step.bias)]
+        ids = set(map(id, spared))
+        groups = [g | {"params": [p for p in g["params"] if id(p) not in ids]} for g in super().parameter_groups()]
+        return [*groups, {"params": spared, "weight_decay": 0.0}]
 
 
 def syntactic_adjacency(batch: Batch) -> Tensor:

@@ -153,3 +153,12 @@ def test_splines_match_scipy():
         (slopes,) = torch.autograd.grad(values.sum(), x, retain_graph=True)
         np.testing.assert_allclose(values.detach(), np.nan_to_num(spline(points)), atol=1e-5)
         np.testing.assert_allclose(slopes, np.nan_to_num(spline(points, nu=1)), atol=1e-5)
+
+
+@pytest.mark.parametrize("decay_biases", [False, True])
+def test_a_d_and_the_step_bias_are_never_decayed(decay_biases, tiny_bert):
+    model = build("mambaforgcn", tiny_bert, decay_biases=decay_biases)
+    decays = [(id(p), group.get("weight_decay", 1)) for group in model.parameter_groups() for p in group["params"]]
+    assert sorted(key for key, _ in decays) == sorted(map(id, model.parameters()))
+    mamba, decay = model.formers[0].mamba, dict(decays)
+    assert [decay[id(p)] for p in (mamba.log_a, mamba.skip, mamba.step.bias, mamba.step.weight)] == [0, 0, 0, 1]

@@ -8,6 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 from absa_bench.encoders import find_encoder
 from absa_bench.errors import RunFailed
 from absa_bench.nn import Batch, Encoder, packing
+from absa_bench.nn.dropout import QuickDropout
 from absa_bench.train.update import Updater
 from tests.helpers import CPU, batch_of, build, demo_examples, example_of, items_of, labels_of
 
@@ -28,14 +29,16 @@ def assert_same_as_padded(checkpoint):
     # The long one reaches DeBERTa's logarithmic distance buckets.
     examples = [*demo_examples(6), example_of("the food was good , " * 30 + "nice view", "view")]
     model = build("vanilla", checkpoint, max_length=400)
-    encoding = model.encoder.encode(batch_of(model, examples))
+    batch = batch_of(model, examples)
+    encoding = model.encoder.encode(batch)
     backbone, tokens, first = padded_states(checkpoint, examples)
     torch.testing.assert_close(encoding.tokens, tokens, atol=1e-4, rtol=1e-4)
-    torch.testing.assert_close(model.classify(encoding.first), model.classify(first), atol=1e-4, rtol=0)
+    torch.testing.assert_close(model(batch), model.classify(first), atol=1e-4, rtol=0)
+    torch.testing.assert_close(encoding.first, first, atol=1e-4, rtol=1e-4)
 
     direction = torch.randn_like(tokens)
-    for states in (encoding.tokens, tokens):
-        (states * direction).mean().backward()
+    for states, firsts in ((encoding.tokens, model.encoder.first(batch)), (tokens, first)):
+        ((states * direction).mean() + (firsts * direction[: len(firsts)]).mean()).backward()
     for name, parameter in model.encoder.backbone.named_parameters():
         torch.testing.assert_close(parameter.grad, backbone.get_parameter(name).grad, atol=1e-5, rtol=1e-3)
 
@@ -43,7 +46,7 @@ def assert_same_as_padded(checkpoint):
 @pytest.mark.parametrize("attend", [packing.attend_in_turn, packing.attend_at_once])
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "deberta", "distilbert"])
 def test_packed_states_and_gradients_equal_padded_ones(architecture, attend, tiny, monkeypatch):
-    monkeypatch.setattr(packing, "attend_within_pairs", attend)
+    monkeypatch.setattr(packing, "attend_in_turn", attend)
     assert_same_as_padded(tiny(architecture))
 
 
@@ -81,6 +84,30 @@ def test_training_only_the_rows_in_use_equals_training_the_whole_table(tiny_bert
     torch.testing.assert_close(*tables, atol=1e-5, rtol=1e-4)
     untrained = Encoder(tiny_bert).backbone.get_input_embeddings().weight
     assert (tables[0][4] / untrained[4]).max() < 0.99  # [MASK] is in no item, and has decayed all the same
+
+
+@pytest.mark.parametrize("architecture", ["bert", "deberta"])
+def test_every_dropout_of_the_encoder_is_applied(architecture, tiny):
+    model, called = build("vanilla", tiny(architecture)), set()
+    dropouts = {module for module in model.modules() if isinstance(module, torch.nn.Dropout)}
+    for dropout in dropouts:
+        dropout.register_forward_hook(lambda module, *_: called.add(module))
+    model(batch_of(model, demo_examples(2)))
+    assert called == dropouts
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.1, 0.7])
+def test_quick_dropout_drops_independently_at_its_rate_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    ones = torch.ones(250_001, 3, requires_grad=True)
+    output = QuickDropout(rate)(ones)
+    output.sum().backward()
+    assert output.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
+    assert torch.equal(ones.grad, output)
+    lanes = (output == 0).flatten()[:750_000].view(-1, 4).float()  # the four elements that share a draw
+    assert lanes.mean(0).tolist() == pytest.approx([rate] * 4, abs=0.004)
+    torch.testing.assert_close(lanes.T.corrcoef(), torch.eye(4), atol=0.01, rtol=0)
+    assert torch.equal(QuickDropout(rate).eval()(ones), ones)
 
 
 def test_a_new_encoder_trains_with_dropout(tiny_bert):

@@ -97,3 +97,18 @@ def test_a_figure_that_cannot_be_drawn_says_why(options, message):
     save_run(80)
     result = cli(f"plot {options}")
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_sweep_keeps_an_unset_value_and_a_point_that_is_an_ablation():
+    save_run(70, settings={"width": None})
+    save_run(71, settings={"width": 0}, preset="ghi-no-adaptive")
+    save_run(72, changes={"width": 6}, settings={})
+    figure = scores.sweep(select(None, Filter(models=("ghi",), presets_too=True)), None, "accuracy")
+    assert points(figure.axes[1].containers[0])[0] == pytest.approx([70, 71, 72])
+
+
+def test_one_run_of_a_large_sweep_can_be_named():
+    for value in range(10, 20):
+        save_run(80, changes={"top_k": value})
+    assert "--run" in cli("plot curves --output a.png").stderr
+    assert cli(f"plot curves --output a.png --run {next(Path('results').glob('*/*/*/seed-1'))}").exit_code == 0

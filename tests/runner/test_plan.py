@@ -132,10 +132,10 @@ def test_bad_seeds(text):
     ("devices", "runs", "gigabytes", "asked", "expected"),
     [
         (["cpu"], 9, 64, (None, None), [Slot("cpu", 1)] * 4),
-        (["cpu"], 2, 64, (None, None), [Slot("cpu", 2)] * 2),
+        (["cpu"], 2, 64, (None, None), [Slot("cpu", 1)] * 2),
         (["cpu"], 9, 64, (None, 2), [Slot("cpu", 2)] * 2),
-        (["cpu"], 9, 1.5, (None, None), [Slot("cpu", 4)]),
-        (["cuda:0", "cuda:1"], 9, 64, (None, None), [Slot("cuda:0", 2), Slot("cuda:1", 2)]),
+        (["cpu"], 9, 1.5, (None, None), [Slot("cpu", 1)]),
+        (["cuda:0", "cuda:1"], 9, 64, (None, None), [Slot("cuda:0", 1), Slot("cuda:1", 1)]),
         (["cuda:0", "cuda:1"], 9, 64, (3, None), [Slot("cuda:0", 1), Slot("cuda:1", 1), Slot("cuda:0", 1)]),
     ],
 )
@@ -167,3 +167,17 @@ def test_a_batch_jobs_memory_limit_is_respected(membership, file, tmp_path, monk
     monkeypatch.setattr(resources, "CGROUPS", tmp_path / "cgroup")
     monkeypatch.setattr(resources, "CGROUP_ROOT", tmp_path)
     assert resources.free_memory() < 1_000_000
+
+
+def test_threads_depend_on_the_machine_and_not_on_the_grid(tiny_bert, monkeypatch):
+    monkeypatch.setattr(resources.joblib, "cpu_count", lambda **_: 16)
+    monkeypatch.setattr(resources, "free_memory", lambda: 10**11)
+    runs = make_plan(small_request(tiny_bert)).grid.experiments
+    assert [choose_slots(runs * count, ["cpu"], None, None) for count in (1, 9)] == [
+        [Slot("cpu", 4)] * n for n in (1, 4)
+    ]
+
+
+def test_a_variant_that_reads_no_parse_needs_no_parser(tiny_bert):
+    (run,) = train_here(small_request(tiny_bert, models=("mamba4absa",), reparse=True))
+    assert (run.record.parser, run.record.arcs) == (None, None)

@@ -67,7 +67,9 @@ def legend(figure: Figure, title: str | None = None, columns: int | None = None)
 
 def check_count(count: int, what: str) -> None:
     if count > len(LOOKS):
-        raise BenchError(f"{count} {what} would not be readable in one figure. Narrow it with --datasets or --models.")
+        raise BenchError(
+            f"{count} {what} would not be readable in one figure. Narrow it with --datasets, --models or --run."
+        )
 
 
 def distinct_names(groups: Iterable[Group], without: str = "", data: bool = True) -> list[str]:

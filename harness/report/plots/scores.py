@@ -1,6 +1,7 @@
 """Figures of scores: sweeps, learning curves and ARTS strategies."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ def sweep(stored: Stored, setting: str | None, metric: str) -> Figure:
     setting = setting or next(iter(sweeps))
     lines = sweeps[setting]
     canvas.check_count(len(lines), "curves")
-    values = sorted({group.setup.settings[setting] for line in lines for group in line})
+    values = sorted({group.setup.settings[setting] for line in lines for group in line}, key=_rank)
 
     figure, (dev, test) = canvas.panels(2, 1.35, sharex=True)
     names = canvas.distinct_names([line[0] for line in lines], without=setting)
@@ -57,7 +58,13 @@ def _series(groups: list[Group], setting: str) -> list[list[Group]]:
         if setting in setup.settings:
             rest = setup.model_dump(include=ALONG_A_SWEEP)
             alike[digest([rest, setup.settings | {setting: None}])].append(group)
-    return [sorted(line, key=lambda group: group.setup.settings[setting]) for line in alike.values() if len(line) > 1]
+    return [
+        sorted(line, key=lambda group: _rank(group.setup.settings[setting])) for line in alike.values() if len(line) > 1
+    ]
+
+
+def _rank(value: Any) -> tuple[bool, Any]:
+    return value is not None, value
 
 
 def _overall(group: Group, metric: str) -> Cell:
