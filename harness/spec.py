@@ -125,6 +125,7 @@ class Settings(Frozen):
 
     epochs: int = Field(ge=1)
     lr: float = Field(gt=0)
+    head_lr: float | None = Field(default=None, gt=0)  # for all but the pretrained body; None for `lr`
     batch_size: int = Field(default=16, ge=1)
     max_length: int = Field(default=100, ge=8)
     optimizer: Literal["adamw", "adam"] = "adamw"  # under adam, weight_decay is an L2 penalty

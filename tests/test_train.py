@@ -123,3 +123,10 @@ def test_each_epoch_meets_every_item_once_in_a_new_order():
 def test_precision_follows_the_hardware(flags, setting, expected, tiny_bert, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
     assert choose_precision(Config(epochs=1, lr=1, precision=setting, encoder=tiny_bert), CPU) == expected
+
+
+def test_head_lr_applies_to_all_but_the_pretrained_body(tiny_bert):
+    model = build("dagcn", tiny_bert, head_lr=0.5)
+    rates = {id(value): group["lr"] for group in model.parameter_groups() for value in group["params"]}
+    body = set(map(id, model.encoder.backbone.parameters()))
+    assert rates == {id(value): 1e-4 if id(value) in body else 0.5 for value in model.parameters()}

@@ -18,7 +18,6 @@ class TextGTConfig(Config):
     uniform_attention: bool = False  # what the released BERT model's mask amounts to
     class_weights: bool = True
     # For all but the pretrained body, so for its pooler too. None for the shared `lr` and `weight_decay`.
-    head_lr: float | None = Field(default=None, gt=0)
     head_weight_decay: float | None = Field(default=None, ge=0)
     decay_head_gains: bool = False
 

@@ -4,7 +4,7 @@ Shapes: B items, N tokens, T tokens of the whole batch (packed), E edges of the 
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from absa_bench.baselines.textgt.config import TextGTConfig
 from absa_bench.nn import Batch, Encoder, Model
 from absa_bench.nn.layers import MASKED, Attention
+from absa_bench.nn.model import is_pretrained
 from absa_bench.nn.rows import Rows, to_device
 from absa_bench.nn.word_encoder import WordEncoder
 
@@ -58,19 +59,14 @@ class TextGT(Model):
     def loss(self, batch: Batch, labels: Tensor) -> Tensor:
         return nn.functional.cross_entropy(self(batch).float(), labels, self.class_weights)
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        """The pretrained body, and the rest with its own rate and decay. Each is split by what is decayed."""
-        config = self.config
+    def rate_and_decay(self, name: str, parameter: Tensor) -> tuple[float, float]:
+        """The head has a decay of its own, which can reach its normalisation gains."""
+        config, (lr, decay) = self.config, super().rate_and_decay(name, parameter)
+        if is_pretrained(name):
+            return lr, decay
+        decayed = parameter.ndim > 1 or config.decay_biases or (config.decay_head_gains and name.endswith(".weight"))
         head_decay = config.weight_decay if config.head_weight_decay is None else config.head_weight_decay
-        groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-        for name, parameter in self.named_parameters():
-            head = not name.startswith("encoder.backbone.")
-            lr, decay = (config.head_lr or config.lr, head_decay) if head else (config.lr, config.weight_decay)
-            decayed_gain = head and config.decay_head_gains and name.endswith(".weight")
-            decayed = parameter.ndim > 1 or config.decay_biases or decayed_gain
-            if parameter.requires_grad:
-                groups.setdefault((lr, decay if decayed else 0.0), []).append(parameter)
-        return [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()]
+        return lr, head_decay if decayed else 0.0
 
 
 class Edges(NamedTuple):

@@ -31,11 +31,20 @@ class Model(nn.Module):
         return {}
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """For the optimiser. Biases and normalisation gains are not decayed, unless `decay_biases` is set."""
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        if self.config.decay_biases:
-            return [{"params": trained}]
-        return [
-            {"params": [parameter for parameter in trained if parameter.ndim > 1]},
-            {"params": [parameter for parameter in trained if parameter.ndim <= 1], "weight_decay": 0.0},
-        ]
+        """For the optimiser."""
+        groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+        for name, parameter in self.named_parameters():
+            if parameter.requires_grad:
+                groups.setdefault(self.rate_and_decay(name, parameter), []).append(parameter)
+        return [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()]
+
+    def rate_and_decay(self, name: str, parameter: Tensor) -> tuple[float, float]:
+        """Biases and normalisation gains are not decayed, unless `decay_biases` is set."""
+        config = self.config
+        lr = config.lr if is_pretrained(name) else config.head_lr or config.lr
+        return lr, config.weight_decay if parameter.ndim > 1 or config.decay_biases else 0.0
+
+
+def is_pretrained(name: str) -> bool:
+    """Whether the parameter of this name lies in an Encoder's body."""
+    return ".backbone." in name

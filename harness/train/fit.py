@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
+from importlib.metadata import version
 from itertools import islice
 from time import perf_counter
 from typing import Any
@@ -43,6 +44,11 @@ class Fitting:
     @property
     def seconds(self) -> float:
         return self.earlier_seconds + perf_counter() - self.started
+
+    @property
+    def arithmetic(self) -> str:
+        """What the two parts of a resumed run must share."""
+        return f"{self.precision} on {self.device.type}, absa-bench {version('absa-bench')}, torch {version('torch')}"
 
     def fit(self, seed: int, progress: Callable[[float], None], saved: StateFile | None) -> None:
         if not self.steps:
@@ -91,7 +97,7 @@ class Fitting:
 
     def state(self, updater: Updater) -> dict[str, Any]:
         return {
-            "arithmetic": (self.device.type, self.precision),
+            "arithmetic": self.arithmetic,
             "threads": torch.get_num_threads(),
             "random": random_state(self.device),
             "parts": [part.state_dict() for part in self._parts(updater)],
@@ -102,8 +108,8 @@ class Fitting:
         }
 
     def resume(self, state: dict[str, Any], updater: Updater) -> None:
-        if state["arithmetic"] != (self.device.type, self.precision):
-            log.warning("A run that was begun on %s in %s starts again on this hardware.", *state["arithmetic"])
+        if state["arithmetic"] != self.arithmetic:
+            log.warning("A run that was begun with %s starts again, with %s.", state["arithmetic"], self.arithmetic)
             return
         torch.set_num_threads(state["threads"])  # rounding depends on it
         set_random_state(state["random"], self.device)

@@ -4,7 +4,6 @@ Equation numbers are the paper's, and `card.toml` lists where it is silent or wr
 Shapes: B items, N tokens, T tokens of the whole batch (packed), D width.
 """
 
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -64,13 +63,10 @@ class MambaForGCN(Model):
         logits: Tensor = self.classify(pooled.mean(fused))  # Eqs. 28-29
         return logits
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
+    def rate_and_decay(self, name: str, parameter: Tensor) -> tuple[float, float]:
         """As in Mamba, A, D and Δ's bias are never decayed. An L2 penalty would outweigh their gradients."""
-        blocks = [module for module in self.modules() if isinstance(module, Mamba)]
-        spared = [parameter for block in blocks for parameter in (block.log_a, block.skip, block.step.bias)]
-        ids = set(map(id, spared))
-        groups = [g | {"params": [p for p in g["params"] if id(p) not in ids]} for g in super().parameter_groups()]
-        return [*groups, {"params": spared, "weight_decay": 0.0}]
+        lr, decay = super().rate_and_decay(name, parameter)
+        return lr, 0.0 if name.endswith(("mamba.log_a", "mamba.skip", "mamba.step.bias")) else decay
 
 
 def syntactic_adjacency(batch: Batch) -> Tensor:

@@ -44,6 +44,7 @@ def test_defaults_are_pinned_because_fingerprints_leave_them_out():
         "dev_fraction": 0.1,
         "eval_every": 0,
         "precision": "auto",
+        "head_lr": None,
         "optimizer": "adamw",
         "decay_biases": False,
     }

@@ -1,0 +1,108 @@
+"""Whole commands: a grid against the plain loop, what is not training, memory, and growth with the data."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from plain import fetched
+
+COMMAND = str(Path(sys.executable).with_name("absa-bench"))
+LAPTOP = "--suite main --datasets laptop14 --recipe quick"
+
+
+class Measured(NamedTuple):
+    seconds: float
+    gigabytes: float  # the peak of its largest process
+    records: list[dict[str, Any]]
+
+
+def measure(*command: object, results: Path | None = None) -> Measured:
+    started = perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {command}")
+    seconds, unit = perf_counter() - started, 1 if sys.platform == "darwin" else 1024
+    records = [json.loads(file.read_bytes()) for file in results.rglob("run.json")] if results else []
+    return Measured(seconds, usage.ru_maxrss * unit / 1e9, records)
+
+
+def run(options: str) -> Measured:
+    with TemporaryDirectory() as results:
+        return measure(COMMAND, "run", *options.split(), "--results", results, results=Path(results))
+
+
+def grid(options: argparse.Namespace) -> None:
+    """Four seeds in float32, side by side, against the plain loop training them in turn on all cores."""
+    fetched(options.encoder)
+    shared = f"--encoders {options.encoder} --set epochs={options.epochs} --set precision=float32"
+    ours = run(f"{LAPTOP} --models vanilla --seeds 4 {shared}")
+    script = Path(__file__).with_name("plain.py")
+    plain = measure(sys.executable, script, "--encoder", options.encoder, "--epochs", options.epochs)
+    print(f"Plain loop {plain.seconds:.0f} s, ours {ours.seconds:.0f} s: {plain.seconds / ours.seconds:.2f} times")
+
+
+def overhead(options: argparse.Namespace) -> None:
+    """The share of a quick run that is start-up, evaluation and checkpoints."""
+    datasets = f"--datasets {options.datasets}" if options.datasets else ""
+    done = run(
+        f"--suite main --recipe quick --models vanilla --seeds 1 --workers 1 --encoders {options.encoder} {datasets}"
+    )
+    updates = sum(record["train_seconds"] for record in done.records)
+    print(f"{done.seconds:.0f} s, of which {1 - updates / done.seconds:.1%} is not updates")
+
+
+def memory(options: argparse.Namespace) -> None:
+    """The peak of a short run with each model. It evaluates often, so that it holds two checkpoints."""
+    for model in options.models.split(","):
+        settings = "--limit 100 --set epochs=1 --set eval_every=2"
+        done = run(f"{LAPTOP} --models {model} --encoders {options.encoder} --seeds 1 {settings}")
+        print(f"{model}: {done.gigabytes:.2f} GB")
+
+
+def scale(options: argparse.Namespace) -> None:
+    """One epoch on 130 items of each of MAMS's splits, and on 1,300."""
+    settings = f"--suite main --datasets mams --recipe quick --models vanilla --encoders {options.encoder} --seeds 1"
+    small, large = (run(f"{settings} --set epochs=1 --limit {limit}") for limit in (130, 1300))
+    ratio = large.records[0]["total_seconds"] / small.records[0]["total_seconds"]
+    print(f"Ten times the data: {ratio:.1f} times the run's time, {small.gigabytes:.2f} -> {large.gigabytes:.2f} GB")
+
+
+def table(options: argparse.Namespace) -> None:
+    """A bare `table` of 3,000 runs: copies of the majority model's on `main`, as 600 experiments of 5 seeds."""
+    with TemporaryDirectory() as folder:
+        first, copies = Path(folder, "first"), Path(folder, "copies")
+        made = measure(COMMAND, "run", "--suite", "main", "--models", "majority", "--results", first, results=first)
+        few = measure(COMMAND, "table", "--results", first)
+        for index in range(100):
+            for file in first.rglob("run.json"):
+                record = json.loads(file.read_bytes()) | {"model": f"model-{index}"}
+                record["fingerprint"] += str(index)
+                copy = shutil.copytree(file.parent, copies.joinpath(record["model"], *file.parts[-4:-1]))
+                (copy / "run.json").write_text(json.dumps(record))
+        many = measure(COMMAND, "table", "--results", copies)
+    print(f"{len(made.records)} runs: {few.seconds:.1f} s. {100 * len(made.records)} runs: {many.seconds:.1f} s")
+
+
+def main() -> None:
+    jobs = {job.__name__: job for job in (grid, overhead, memory, scale, table)}
+    listing = "\n".join(f"{name}: {job.__doc__}" for name, job in jobs.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("--encoder", default="minilm")
+    parser.add_argument("--epochs", type=int, default=5, help="for grid")
+    parser.add_argument("--datasets", help="for overhead")
+    parser.add_argument("--models", default="vanilla,ghi,mambaforgcn,dagcn,textgt,mlfm", help="for memory")
+    options = parser.parse_args()
+    jobs[options.job](options)
+
+
+if __name__ == "__main__":
+    main()
