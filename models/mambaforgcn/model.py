@@ -4,7 +4,6 @@ Equation numbers are the paper's, and `card.toml` lists where it is silent or wr
 Shapes: B items, N tokens, T tokens of the whole batch (packed), D width.
 """
 
-
 import torch
 from torch import Tensor, nn
 

@@ -1,0 +1,76 @@
+"""The manual says what the code does. `python -m tests.test_docs` rewrites the cards' part of docs/models.md."""
+
+import json
+import pkgutil
+import re
+
+import pytest
+
+from absa_bench import registry
+from absa_bench.spec import Settings
+from absa_bench.store import COLUMNS, Record
+from tests.helpers import ROOT, table_cells
+from tests.made_up_runs import save_run
+
+MODELS_PAGE = ROOT / "docs/models.md"
+MARKER = "<!-- The rest of this page is written from the cards: python -m tests.test_docs -->\n"
+
+
+def listed(settings):
+    return ", ".join(f"`{key}={json.dumps(value).strip(chr(34))}`" for key, value in settings.items())
+
+
+def section(card):
+    fields = pkgutil.resolve_name(card.target).config_class.model_fields
+    own = {
+        key: field.default for key, field in fields.items() if key not in Settings.model_fields and not field.exclude
+    }
+    settings = {"Own settings": own}
+    for prefix, family in {"": card, "On word vectors, ": card.glove}.items():
+        if family and card.encoder:
+            settings[f"{prefix}always"] = family.settings
+            settings |= {f"{prefix}`{name}` recipe": values for name, values in family.recipes.items()}
+            settings |= {f"{prefix}{name}": values for name, values in family.datasets.items()}
+    settings |= {
+        f"Preset `{name}`": preset.settings or {"encoder": preset.encoder} for name, preset in card.presets.items()
+    }
+    lines = [f"## {card.name}", "", f"{card.summary}." + (f" {card.citation}." if card.citation else "")]
+    if rows := [f"- {what}: {listed(values)}" for what, values in settings.items() if values]:
+        lines += ["", *rows]
+    if card.departures:
+        lines += ["", "| Where | In the paper or release | Here |", "|---|---|---|"]
+        lines += [
+            "| " + " | ".join(text.replace("|", "\\|") for text in (d.where, d.gap, d.choice)) + " |"
+            for d in card.departures
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def models_page():
+    cards = sorted(registry.cards().values(), key=lambda card: ".baselines." in card.target)
+    return MODELS_PAGE.read_text("utf-8").partition(MARKER)[0] + "\n".join([MARKER, *map(section, cards)])
+
+
+def test_the_models_page_gives_the_cards():
+    assert MODELS_PAGE.read_text("utf-8") == models_page()
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([\w./-]+)(?:#.*?)?\)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_setting_and_stored_field_is_documented():
+    save_run(80)
+    expected = {
+        "commands.md": [*Settings.model_fields],
+        "results-format.md": [*Record.model_fields, *COLUMNS, *table_cells()[0]],
+    }
+    for page, names in expected.items():
+        text = (ROOT / "docs" / page).read_text("utf-8")
+        assert [name for name in names if f"`{name}`" not in text] == []
+
+
+if __name__ == "__main__":
+    MODELS_PAGE.write_text(models_page(), "utf-8")
