@@ -107,6 +107,7 @@ def test_runs_side_by_side_and_ambiguous_names(tiny_bert, tiny_stanza):
         ("My reviews\r\n\r\n Aspect ;TEXT\r\nNaN ; Café, nan and nanny\r\n;\r\n", "cp1252"),
         ("text\taspect\tstart\nCafé, nan and nanny\tnan\t6", "utf-16"),
         ('\n{"text": "Café, nan and nanny", "aspect": "nan", "start": null}\r\n\r\n', "utf-8-sig"),
+        ('[\n {"Text": "Café, nan and nanny", "aspect": "nan"}\n]', "utf-8"),
     ],
 )
 def test_input_files_as_people_save_them(content, encoding):

@@ -36,25 +36,37 @@ def read_queries(path: Path) -> list[Example]:
         raise BenchError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
     content, problems = str(decoded), Problems()
     examples: list[Example] = []
-    for line, fields in _json_lines(content, path) if content.lstrip().startswith("{") else _table(content, path):
+    reader = _json_array if re.match(r"\s*\[\s*\{", content) else _json_lines if content.lstrip()[:1] == "{" else _table
+    for place, fields in reader(content, path):
         with problems.caught():
-            examples.append(_query(fields, len(examples) + 1, f"{path}, line {line}"))
+            examples.append(_query(fields, len(examples) + 1, f"{path}, {place}"))
     problems.raise_any()
     if not examples:
         raise BenchError(f"{path} holds no item.")
     return examples
 
 
-def _json_lines(content: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _json_array(content: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    try:
+        yield from ((f"record {number}", _by_name(record)) for number, record in enumerate(json.loads(content), 1))
+    except (ValueError, AttributeError) as error:
+        raise BenchError(f"{path} is not a JSON list of objects ({error}).") from error
+
+
+def _by_name(record: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _json_lines(content: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for number, line in enumerate(io.StringIO(content, newline=None), 1):
         if line.strip():
             try:
-                yield number, {key.strip().lower(): value for key, value in json.loads(line).items()}
+                yield f"line {number}", _by_name(json.loads(line))
             except (ValueError, AttributeError) as error:
                 raise BenchError(f"{path}, line {number}: each line must be one JSON object ({error}).") from error
 
 
-def _table(content: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _table(content: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for delimiter in ",\t;|":
         rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True)
         header: list[str] = []
@@ -63,12 +75,12 @@ def _table(content: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
                 if any(cell.strip() for cell in row[len(header) :]):
                     raise BenchError(f"{path}, line {rows.line_num}: more fields than columns. Put the text in quotes.")
                 if any(cell.strip() for cell in row):
-                    yield rows.line_num, dict(zip(header, row, strict=False))
+                    yield f"line {rows.line_num}", dict(zip(header, row, strict=False))
             else:  # anything above the header is a title
                 header = [cell.strip().lower() for cell in row]
         if {"text", "aspect"} <= set(header):
             return
-    raise BenchError(f"{path} is neither JSON Lines nor a table with the columns text and aspect.")
+    raise BenchError(f"{path} is neither JSON nor a table with the columns text and aspect.")
 
 
 def _query(fields: dict[str, Any], number: int, where: str) -> Example:

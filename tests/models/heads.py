@@ -8,14 +8,16 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
+from absa_bench.data.example import Parse
 from absa_bench.nn.encoder import Encoding
-from tests.helpers import batch_of, build
+from tests.helpers import batch_of, build, demo_examples, example_of, touchpad
 
 
 def assert_head_matches(plain_logits, model, examples):
     """Compares logits, and gradients for the head's weights and the encoder's states, with float64 ones.
 
-    Dropout is replaced by scaling with 1 - rate, so that its places and rates are compared too.
+    Dropout is replaced by scaling with 1 - rate, so that its places and rates are compared too. The
+    pooled vector is the tanh of the first state.
     """
     torch.manual_seed(0)
     batch, width = batch_of(model, examples), model.encoder.width
@@ -27,7 +29,7 @@ def assert_head_matches(plain_logits, model, examples):
         if isinstance(module, nn.Dropout):
             module.register_forward_hook(lambda module, inputs, _: inputs[0] * (1 - module.p))
     states = torch.randn(sum(batch.sentence.lengths), width, requires_grad=True)
-    model.encoder = SimpleNamespace(encode=lambda _: Encoding(states, None))
+    model.encoder = SimpleNamespace(encode=lambda _: Encoding(states, None, batch.sentence.pad(states)[:, 0].tanh()))
 
     pairs = zip(states.double().split(batch.sentence.lengths), batch.items, strict=True)
     expected = torch.stack([plain_logits(twin, h, item, lambda x, rate: x * (1 - rate)) for h, item in pairs])
@@ -52,3 +54,16 @@ def base_sized_head(name, checkpoint, monkeypatch):
 
 def with_parse(example, **changes):
     return replace(example, parse=replace(example.parse, **changes))
+
+
+def examples():
+    """With a forest, a single word, and a sentence that `max_length=20` cuts on both sides."""
+    forest = replace(with_parse(touchpad(), heads=(2, 0, 0, 5, 3)), aspect_words=range(2, 5), label="neutral")
+    alone = example_of("food", "food", "negative", Parse(("NN",), (0,), ("root",)))
+    star = Parse(("NN",) * 25, (13,) * 12 + (0,) + (13,) * 11 + (24,), ("det", "nsubj", "advmod", "new", "det") * 5)
+    cut = example_of("the touchpad works " * 4 + "food" + " really touchpad well" * 4, "food", parse=star)
+    return [touchpad(), forest, alone, cut, *demo_examples(1)]
+
+
+def count(module):
+    return sum(parameter.numel() for parameter in module.parameters())

@@ -1,6 +1,5 @@
 """DAGCN against its plain transcription and worked values."""
 
-from dataclasses import replace
 from math import inf
 
 import pytest
@@ -10,25 +9,9 @@ from torch.testing import assert_close
 from absa_bench import registry
 from absa_bench.baselines.dagcn.config import DAGCNConfig
 from absa_bench.baselines.dagcn.model import aspect_graph, distances, divergence, frobenius_penalty
-from absa_bench.data.example import Parse
-from absa_bench.nn.encoder import Encoding
-from tests.helpers import batch_of, build, demo_examples, example_of, labels_of, touchpad
-from tests.models import heads
+from tests.helpers import batch_of, build, labels_of, touchpad
 from tests.models import plain_dagcn as plain
-from tests.models.heads import assert_head_matches, base_sized_head, with_parse
-
-
-def examples():
-    """With a forest, a single word, and a sentence that `max_length=20` cuts on both sides."""
-    forest = replace(with_parse(touchpad(), heads=(2, 0, 0, 5, 3)), aspect_words=range(2, 5), label="neutral")
-    alone = example_of("food", "food", "negative", Parse(("NN",), (0,), ("root",)))
-    star = Parse(("NN",) * 25, (13,) * 12 + (0,) + (13,) * 11 + (24,), ("det", "nsubj", "advmod", "new", "det") * 5)
-    cut = example_of("the touchpad works " * 4 + "food" + " really touchpad well" * 4, "food", parse=star)
-    return [touchpad(), forest, alone, cut, *demo_examples(1)]
-
-
-def count(module):
-    return sum(parameter.numel() for parameter in module.parameters())
+from tests.models.heads import assert_head_matches, base_sized_head, count, examples
 
 
 def config_of(checkpoint, recipe, dataset):
@@ -38,10 +21,8 @@ def config_of(checkpoint, recipe, dataset):
 @pytest.mark.parametrize(
     ("architecture", "settings"), [("bert", {}), ("bert", {"beta": 0.2, "layers": 2}), ("glove", {"lstm_width": 8})]
 )
-def test_head_matches_the_equations(tiny, monkeypatch, architecture, settings):
+def test_head_matches_the_equations(tiny, architecture, settings):
     model = build("dagcn", tiny(architecture), max_length=20, **settings)
-    rows = batch_of(model, examples()).sentence
-    monkeypatch.setattr(heads, "Encoding", lambda states, _: Encoding(states, None, rows.pad(states)[:, 0].tanh()))
     assert_head_matches(lambda twin, h, *rest: plain.run(twin, h, h[0].tanh(), *rest)[0], model, examples())
 
 

@@ -1,7 +1,5 @@
 """MLFM against its plain transcription and worked values."""
 
-from dataclasses import replace
-
 import pytest
 import torch
 from torch.testing import assert_close
@@ -9,23 +7,9 @@ from torch.testing import assert_close
 from absa_bench import registry
 from absa_bench.baselines.mlfm.config import MLFMConfig
 from absa_bench.baselines.mlfm.model import HierarchicalCrossAttention, Mix
-from absa_bench.data.example import Parse
-from tests.helpers import batch_of, build, demo_examples, example_of, labels_of, touchpad
+from tests.helpers import batch_of, build, labels_of, touchpad
 from tests.models import plain_mlfm as plain
-from tests.models.heads import assert_head_matches, base_sized_head, with_parse
-
-
-def examples():
-    """With a forest, a single word, and a sentence that `max_length=20` cuts on both sides."""
-    forest = replace(with_parse(touchpad(), heads=(2, 0, 0, 5, 3)), aspect_words=range(2, 5), label="neutral")
-    alone = example_of("food", "food", "negative", Parse(("NN",), (0,), ("root",)))
-    star = Parse(("NN",) * 25, (13,) * 12 + (0,) + (13,) * 11 + (24,), ("det", "nsubj", "advmod", "new", "det") * 5)
-    cut = example_of("the touchpad works " * 4 + "food" + " really touchpad well" * 4, "food", parse=star)
-    return [touchpad(), forest, alone, cut, *demo_examples(1)]
-
-
-def count(module):
-    return sum(parameter.numel() for parameter in module.parameters())
+from tests.models.heads import assert_head_matches, base_sized_head, count, examples
 
 
 def config_of(checkpoint, recipe, dataset):

@@ -1,7 +1,5 @@
 """TextGT against its plain transcription, worked values and the authors' logs."""
 
-from dataclasses import replace
-
 import pytest
 import torch
 from torch.testing import assert_close
@@ -9,26 +7,10 @@ from torch.testing import assert_close
 from absa_bench import registry
 from absa_bench.baselines.textgt.config import TextGTConfig
 from absa_bench.baselines.textgt.model import TextGT, aggregate, typed_edges
-from absa_bench.data.example import Parse
-from absa_bench.nn.encoder import Encoding
 from absa_bench.train.update import Updater
-from tests.helpers import CPU, batch_of, build, demo_examples, example_of, items_of, labels_of, touchpad
-from tests.models import heads
+from tests.helpers import CPU, batch_of, build, items_of, labels_of, touchpad
 from tests.models import plain_textgt as plain
-from tests.models.heads import assert_head_matches, base_sized_head, with_parse
-
-
-def examples():
-    """With a forest, a single word, and a sentence that `max_length=20` cuts on both sides."""
-    forest = replace(with_parse(touchpad(), heads=(2, 0, 0, 5, 3)), aspect_words=range(2, 5), label="neutral")
-    alone = example_of("food", "food", "negative", Parse(("NN",), (0,), ("root",)))
-    star = Parse(("NN",) * 25, (13,) * 12 + (0,) + (13,) * 11 + (24,), ("det", "nsubj", "advmod", "new", "det") * 5)
-    cut = example_of("the touchpad works " * 4 + "food" + " really touchpad well" * 4, "food", parse=star)
-    return [touchpad(), forest, alone, cut, *demo_examples(1)]
-
-
-def count(module):
-    return sum(parameter.numel() for parameter in module.parameters())
+from tests.models.heads import assert_head_matches, base_sized_head, count, examples
 
 
 def config_of(checkpoint, recipe, dataset):
@@ -39,10 +21,8 @@ def config_of(checkpoint, recipe, dataset):
     ("architecture", "settings"),
     [("bert", {"layers": 2}), ("bert", {"layers": 2, "uniform_attention": True}), ("glove", {"layers": 1})],
 )
-def test_head_matches_the_equations(tiny, monkeypatch, architecture, settings):
+def test_head_matches_the_equations(tiny, architecture, settings):
     model = build("textgt", tiny(architecture), max_length=20, **settings)
-    rows = batch_of(model, examples()).sentence
-    monkeypatch.setattr(heads, "Encoding", lambda states, _: Encoding(states, None, rows.pad(states)[:, 0].tanh()))
     assert_head_matches(lambda twin, h, *rest: plain.logits(twin, h, h[0].tanh(), *rest), model, examples())
 
 
