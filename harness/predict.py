@@ -20,7 +20,8 @@ from absa_bench.encoders import find_encoder, read_checkpoint
 from absa_bench.errors import BenchError
 from absa_bench.nn import Batch
 from absa_bench.nn.items import Item, load_tokenizer, make_items
-from absa_bench.spec import Checkpoint
+from absa_bench.own_model import is_own, read_code
+from absa_bench.spec import OWN, Checkpoint
 from absa_bench.suites import SUITES
 from absa_bench.train.evaluate import predict
 from absa_bench.train.hardware import find_devices
@@ -34,13 +35,11 @@ class KeptModel:
     def __init__(self, run: store.Run, parser: str | None = None, vectors: str | None = None) -> None:
         assert run.weights_folder
         self.run, self.record, self.folder, self.parser_name = run, run.record, run.weights_folder, parser
-        card, _ = registry.find_model(self.record.model)
-        if card.version != self.record.model_version:
-            raise BenchError(f"{run.folder} is of an earlier version of {card.name}. Train it again.")
+        target = self._target()
         transformers.logging.set_verbosity_error()
         encoder = self._encoder(vectors)
         self.device = torch.device(find_devices("auto")[0])
-        self.model = load_model(card.target, self.record, encoder, self.folder).to(self.device)
+        self.model = load_model(target, self.record, encoder, self.folder).to(self.device)
         self.tokenizer = load_tokenizer(encoder)
 
     def probabilities(self, examples: list[Example]) -> NDArray[np.float64]:
@@ -48,6 +47,8 @@ class KeptModel:
         return np.asarray(softmax(predict(self.model, items, self.device).astype(np.float64), axis=1))
 
     def explain_test_items(self) -> list[Explanation]:
+        if not self._own_splits:
+            raise BenchError(f"{self.run.folder} was trained on your own data, and runs keep none of its text.")
         return self.explain(self._own_splits["test"])
 
     @torch.no_grad()
@@ -62,6 +63,20 @@ class KeptModel:
                 arrays = {name: tensor[index, : len(item.sentence)].cpu().numpy() for name, tensor in tensors.items()}
                 explained.append(Explanation(example, self.tokenizer.spell(item, example), item.aspect, arrays))
         return explained
+
+    def _target(self) -> str:
+        """A user's model comes from their own files. No code is ever run from a results folder."""
+        name = self.record.model
+        if not is_own(name):
+            card, _ = registry.find_model(name)
+            if card.version == self.record.model_version:
+                return card.target
+        else:
+            home = Path(recall(self.record.model_source) or "").absolute()
+            if (code := read_code(name, home if home.is_dir() else None)).digest == self.record.model_source:
+                code.load()
+                return name
+        raise BenchError(f"{self.run.folder} is of an earlier version of {name}. Train it again.")
 
     def _items(self, examples: list[Example]) -> list[Item]:
         items = make_items(examples, self.tokenizer, self.model.config)
@@ -88,6 +103,8 @@ class KeptModel:
 
     @cached_property
     def _own_splits(self) -> Splits:
+        if self.record.variant.startswith(OWN):
+            return {}
         datasets = {(each.name, each.variant): each for suite in SUITES.values() for each in suite.datasets}
         return load_splits(datasets[self.record.dataset, self.record.variant], self.record.limit)
 

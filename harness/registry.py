@@ -37,7 +37,7 @@ def models() -> dict[str, tuple[Card, Preset]]:
 
 def find_model(name: str) -> tuple[Card, Preset]:
     if name not in models():
-        raise unknown("model", name, models())
+        raise BenchError(f"{unknown('model', name, models())} Your own is written module:Class.")
     return models()[name]
 
 
@@ -69,6 +69,13 @@ def find_target(target: str) -> tuple[Suite, list[Dataset]]:
     suite_name, _, dataset = target.partition("/")
     suite = find_suite(suite_name)
     return suite, [find_dataset(suite, dataset)] if dataset else list(suite.datasets)
+
+
+def find_one(target: str) -> tuple[Suite, Dataset]:
+    suite, datasets = find_target(target)
+    if len(datasets) > 1:
+        raise BenchError(f"Name one data set: {', '.join(f'{suite.name}/{dataset.name}' for dataset in datasets)}.")
+    return suite, datasets[0]
 
 
 def recipe_settings(card: Card, recipe: str, dataset: str, encoder: Checkpoint | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 CLASSES = ("positive", "neutral", "negative")
 STRATEGIES = ("revtgt", "revnon", "adddiff")  # of ARTS
 DEV_FRACTION = 0.1
+OWN = "own-"  # the variant of a user's data set is this, and a hash of its items
 
 
 class Frozen(BaseModel):
@@ -40,6 +41,7 @@ class Dataset:
     ise: Source | None = None  # the test items again, each marked implicit or explicit
     arts: Source | None = None
     caveat: str | None = None
+    classes: tuple[str, ...] = CLASSES
 
     @property
     def sources(self) -> list[Source]:
@@ -63,6 +65,10 @@ class Suite:
     recipe: str = "paper"
     seeds: int = 5
     models: tuple[str, ...] = ()
+
+
+def own_suite(dataset: Dataset) -> Suite:
+    return Suite(dataset.name, "A user's files", (dataset,))
 
 
 class Departure(Frozen):
@@ -96,6 +102,7 @@ class Card(Family):
     target: str  # module:Class
     version: int  # raised whenever logits or training change, which retires the stored runs
     encoder: str | None = None  # under the `paper` recipe; None if the model has no encoder
+    deterministic: bool = False  # its seeds cannot differ, so one is enough for a test
     head_cost: float = 0  # the head's time in a training step, in encoder layers; for estimates only
     glove: Family | None = None  # replaces the settings above, on word vectors
     presets: dict[str, Preset] = {}

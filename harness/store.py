@@ -3,9 +3,12 @@
 import json
 import logging
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -15,6 +18,7 @@ import pandas as pd
 import pyarrow.parquet
 from filelock import BaseFileLock, FileLock
 from numpy.typing import NDArray
+from pydantic import AwareDatetime, Field
 
 from absa_bench.errors import BenchError
 from absa_bench.spec import Frozen
@@ -22,8 +26,9 @@ from absa_bench.spec import Frozen
 FORMAT = 1
 COLUMNS = ["split", "selection", "id", "cluster", "unit", "slice", "gold", "prediction", "logits"]
 CODED = ["split", "selection", "unit", "slice"]
-SCORED = [*CODED, "gold", "prediction"]
+SCORED = [column for column in COLUMNS if column != "logits"]
 WEIGHTS = "weights"
+IMPORTED = "imported"  # the recipe of predictions that were made elsewhere
 log = logging.getLogger(__name__)
 
 
@@ -33,6 +38,8 @@ class Setup(Frozen):
     fingerprint: str
     model: str
     model_version: int
+    model_source: str | None = None  # a hash of the files of a user's model
+    deterministic: bool = False
     preset: str | None  # the preset that these settings amount to
     dataset: str
     variant: str
@@ -46,7 +53,15 @@ class Setup(Frozen):
     limit: int | None
     classes: tuple[str, ...]
     data_hashes: dict[str, str]  # of each split's items
-    source_hashes: dict[str, str]  # SHA-256 of each downloaded file
+    source_hashes: dict[str, str]  # SHA-256 of each data file
+
+    @property
+    def name(self) -> str:
+        return self.preset or self.model
+
+    @property
+    def imported(self) -> bool:
+        return self.recipe == IMPORTED
 
 
 class Evaluation(Frozen):
@@ -81,6 +96,7 @@ class Record(Setup):
     device: str
     threads: int
     versions: dict[str, str]
+    finished: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
 class Failure(Setup):
@@ -97,7 +113,11 @@ class Labels(NamedTuple):
     gold: NDArray[np.int8]
     predicted: NDArray[np.int8]
     unit: NDArray[np.int32]
+    row: NDArray[np.intp]  # in the run's predictions
     slices: dict[str, NDArray[np.bool_]]
+
+    def part(self, chosen: NDArray[np.bool_]) -> "Labels":
+        return Labels(self.gold[chosen], self.predicted[chosen], self.unit[chosen], self.row[chosen], {})
 
 
 @dataclass(frozen=True)
@@ -119,12 +139,12 @@ class Run:
         chosen = self._is("split", split) & self._is("selection", selection)
         gold, predicted = (self.predictions[column].to_numpy()[chosen] for column in ("gold", "prediction"))
         slices = {name: self._is("slice", name)[chosen] for name in self._coded["slice"].categories}
-        return Labels(gold, predicted, self._coded["unit"].codes[chosen], slices)
+        return Labels(gold, predicted, self._coded["unit"].codes[chosen], chosen.nonzero()[0], slices)
 
     @cached_property
     def collapsed(self) -> bool:
         """Whether the dev-selected checkpoint gives every test item the same class."""
-        predicted = self.labels("test", "dev").predicted
+        predicted = self.labels("test" if self._is("split", "test").any() else "arts", "dev").predicted
         return len(predicted) > 1 and bool((predicted == predicted[0]).all())
 
     @cached_property
@@ -145,7 +165,8 @@ class Store:
             raise BenchError(f"Cannot store runs in {self.root}: {nearest} is not a writable folder.")
 
     def folder(self, setup: Setup, seed: int) -> Path:
-        return self.root / setup.model / setup.dataset / setup.fingerprint / f"seed-{seed}"
+        model, dataset = (re.sub(r"^\.|[^\w.-]", "_", name)[:60] for name in (setup.model, setup.dataset))
+        return self.root / model / dataset / setup.fingerprint / f"seed-{seed}"
 
     def lock(self, setup: Setup, seed: int) -> BaseFileLock:
         """Held while the run trains and is saved. The system frees it if its process dies."""
@@ -186,6 +207,19 @@ class Store:
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         _failure_file(folder).unlink(missing_ok=True)
+
+    def save_together(self, runs: list[Run]) -> None:
+        """As the only seeds of their experiment: all of them, or none."""
+        (self.root / ".unfinished").mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.root / ".unfinished") as scratch:
+            staging = Store(Path(scratch))
+            for run in runs:
+                staging.save(run)
+            staged, folder = (store.folder(runs[0].record, 0).parent for store in (staging, self))
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            if folder.exists():
+                folder.rename(staged.with_name("replaced"))
+            staged.rename(folder)
 
     def save_failure(self, failure: Failure) -> None:
         file = _failure_file(self.folder(failure, failure.seed))

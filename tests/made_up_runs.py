@@ -52,8 +52,8 @@ def setup_fields(fields):
     return {"fingerprint": digest(own)} | own
 
 
-def frame(split, selection, right, items=100):
-    """The first `right` items are right. In ARTS, each four in a row are a unit."""
+def frame(split, selection, right, items=100, wrong_first=False):
+    """The first `right` items are right. Each four in a row are a sentence, and in ARTS a unit."""
     index = np.arange(items)
     gold = index % 3
     slices = {"arts": ["source", "revtgt", "revnon", "adddiff"], "test": ["implicit", "explicit"], "dev": [None]}[split]
@@ -66,22 +66,27 @@ def frame(split, selection, right, items=100):
             "unit": (index // 4 * 4).astype(str) if split == "arts" else None,
             "slice": np.resize(slices, items),
             "gold": gold,
-            "prediction": (gold + (index >= right)) % 3,
+            "prediction": (gold + (index[:: -1 if wrong_first else 1] >= right)) % 3,
             "logits": None,
         }
     )
 
 
-def save_run(right, seed=1, root="results", **fields):
-    """Scores `right` percent, and 5 more when chosen on test. On dev it scores 10 less."""
+def save_run(right, seed=1, root="results", items=100, wrong_first=False, **fields):
+    """Scores `right` items, and 5 more when chosen on test. On dev it scores 10 less."""
     splits = ["dev", "test", "arts"][: 3 if fields.get("variant") == "full" else 2]
     predictions = pd.concat(
-        frame(split, selection, right + 5 * (selection == "test") - 10 * (split == "dev"))
+        frame(split, selection, right + 5 * (selection == "test") - 10 * (split == "dev"), items, wrong_first)
         for split in splits
         for selection in ("dev", "test")
     )
     record = Record(**RECORD | fields | setup_fields(fields), seed=seed, n_predictions=len(predictions))
     Store(Path(root)).save(Run(record, predictions))
+
+
+def save_seeds(*rights, **fields):
+    for seed, right in enumerate(rights, 1):
+        save_run(right, seed, **fields)
 
 
 def save_failure(seed, **fields):

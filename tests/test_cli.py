@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 from absa_bench.encoders import ENCODERS
-from tests.helpers import cli, shell, small_request, table_cells, train_here
+from tests.helpers import cli, shell, table_cells
+from tests.made_up_runs import save_seeds
 
 
 def test_the_two_commands_word_for_word(stand_ins, tmp_path):
@@ -27,7 +28,7 @@ def test_the_two_commands_word_for_word(stand_ins, tmp_path):
         shutil.rmtree(tmp_path / folder)
     table = shell("table")
     assert table.returncode == 0, table.stderr
-    assert re.findall(r"^(\w+): ", table.stdout, re.MULTILINE) == ["full", "ise", "arts", "arts"]
+    assert re.findall(r"^([a-z]+): ", table.stdout, re.MULTILINE) == ["full", "ise", "arts", "arts"]
     assert run.stdout.strip() in table.stdout
     cells = table_cells()
     assert {(cell["model"], cell["encoder"], cell["parser"]) for cell in cells} == {
@@ -146,16 +147,21 @@ def test_after_data_fetch_a_run_needs_no_mirror_and_no_parsing(stand_ins, mirror
         ("run --help", {"torch", "pandas", "scipy", "datasets"}),
         ("list", {"torch"}),
         ("data show demo", {"torch"}),
-        ("table --format latex", {"torch", "transformers", "datasets"}),
+        ("table --format latex --baseline vanilla --intervals --published", {"torch", "transformers", "datasets"}),
+        ("compare ghi vanilla --suite main", {"torch", "transformers", "datasets"}),
+        ("verify", {"torch", "transformers", "datasets"}),
+        ("check --against reference", {"torch", "transformers", "datasets"}),
+        ("plot differences --baseline vanilla --suite main --output a.png", {"torch", "transformers", "datasets"}),
     ],
 )
-def test_light_commands_stay_light(line, unwanted, tiny_bert):
-    train_here(small_request(tiny_bert))
+def test_light_commands_stay_light(line, unwanted):
+    for root, model in (("results", "ghi"), ("results", "vanilla"), ("reference", "ghi")):
+        save_seeds(80, 81, 82, root=root, model=model)
     code = (
         "import sys; from absa_bench.cli import app; app(standalone_mode=False); print(*sys.modules, file=sys.stderr)"
     )
     result = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True, text=True, check=True)
-    assert result.stdout
+    assert result.stdout or "Wrote" in result.stderr
     assert unwanted & set(result.stderr.split()) == set()
 
 

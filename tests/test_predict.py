@@ -118,12 +118,12 @@ def test_input_files_as_people_save_them(content, encoding):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("text,aspect\ngood food,wine", "line 2: the aspect 'wine' is not in the text"),
+        ("text,aspect\ngood food,wine", "line 2 'wine': the aspect is not in the text"),
         ("text,aspect\ngood, hot food,food", "line 2: more fields than columns"),
-        ("text,aspect,start\ngood food,food,2", "not at character 2"),
+        ("text,aspect,start\ngood food,food,2", "line 2 'food': the aspect is not at its start"),
         ("text,aspect\ngood food", "needs both"),
         ("text,aspect\n", "holds no item"),
-        ("sentence,term\na,a", "columns text and aspect"),
+        ("body,topic\na,a", "no column for text .*; aspect"),
         ('{"text": "a", "aspect": "a"}\n{"text"', "line 2"),
     ],
 )

@@ -13,6 +13,12 @@ from tests.helpers import ROOT, cli
 COMMANDS = re.findall(r"^absa-bench (.*)", (ROOT / "docs/reproducing.md").read_text(), re.MULTILINE)
 
 
+def labelled_rows(latex):
+    """Of the first table."""
+    body = latex.partition(r"\midrule")[2].partition(r"\bottomrule")[0]
+    return len(re.findall(r"(?m)^[^\s&].* & ", body))
+
+
 def test_every_command_works(stand_ins):
     for command in COMMANDS:
         result = cli(re.sub("^run", "run --seeds 1 --set epochs=1 --set precision=float32", command))
@@ -25,10 +31,17 @@ def test_every_command_works(stand_ins):
         "arts-strategies",
     }
     assert all(content.startswith((b"%PDF", b"% Needs")) for content in written.values())
-    rows = {
-        name: content.split(b"midrule")[-1].count(b"\\\\\n") for name, content in written.items() if "table" in name
-    }
-    assert [rows[name] for name in sorted(rows)] == [1, 10, 5, 2, 2, 2, 5, 4, 2]
+    assert [labelled_rows(written[name].decode()) for name in sorted(written) if "table" in name] == [
+        1,
+        10,
+        5,
+        2,
+        2,
+        2,
+        5,
+        4,
+        2,
+    ]
 
 
 def test_run_all_paper_runs_just_those_commands(tmp_path):

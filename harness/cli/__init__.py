@@ -2,7 +2,7 @@
 
 import typer
 
-from absa_bench.cli import data, listing, plot, predict, run, table
+from absa_bench.cli import data, importing, judge, listing, plot, predict, run, table
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -16,6 +16,10 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(table.table)
+app.command()(judge.compare)
+app.command()(judge.verify)
+app.command()(judge.check)
+app.command("import")(importing.import_predictions)
 app.command()(plot.plot)
 app.command()(predict.predict)
 app.command("list")(listing.list_names)

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,7 +18,7 @@ def list_option(help_text: str) -> Any:
 
 
 Datasets = Annotated[list[str] | None, list_option("Only these data sets.")]
-Models = Annotated[list[str] | None, list_option("Models or presets; see `list models`.")]
+Models = Annotated[list[str] | None, list_option("Models or presets (see `list models`), or your own module:Class.")]
 Encoders = Annotated[list[str] | None, list_option("Encoder names, hub ids or folders; see `list encoders`.")]
 Recipe = Annotated[
     str | None,
@@ -25,9 +26,15 @@ Recipe = Annotated[
 ]
 Suites = Annotated[list[str] | None, list_option("Only these suites.")]
 Ablations = Annotated[bool, typer.Option("--ablations", help="Add the ablations of the named models.")]
+Baseline = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Test the others against it; 'ghi top_k=2' names one of its rows.")
+]
 Results = Annotated[
     list[Path] | None, typer.Option(metavar="DIR", help="Where runs are stored; may be repeated.  [default: results]")
 ]
+ResultsFolder = Annotated[Path, typer.Option(metavar="DIR", help="Where runs are stored.")]
+Labels = Annotated[str | None, typer.Option(metavar="0=negative,...", help="What the labels in your files mean.")]
+SplitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="That split of your own data set.")]
 Format = Annotated[
     Literal["terminal", "markdown", "latex", "csv", "json"] | None,
     typer.Option("--format", help="[default: by the suffix of --output, else terminal]"),
@@ -53,6 +60,11 @@ def deliver(render: Callable[[str, int], str], form: str | None, output: Path | 
         typer.echo(render(form or "terminal", shutil.get_terminal_size().columns))
     else:
         write(output, (render(form or SUFFIXES.get(output.suffix.lower(), "terminal"), 80) + "\n").encode())
+
+
+def styled(form: str, output: Path | None = None) -> str:
+    """Bold and underlining only where a person is looking."""
+    return "styled" if form == "terminal" and output is None and sys.stdout.isatty() else form
 
 
 def write(output: Path, content: bytes) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+SHOWN = ("id", "text", "aspect", "start", "end", "label")  # the fields that users get
+
 
 @dataclass(frozen=True, slots=True)
 class Parse:
@@ -34,6 +36,11 @@ class Example:
     @property
     def aspect(self) -> str:
         return self.text[self.start : self.end]
+
+    @property
+    def marked(self) -> str:
+        """On one line, with the [aspect] in brackets."""
+        return " ".join(f"{self.text[: self.start]}[{self.aspect}]{self.text[self.end :]}".split())
 
 
 Splits = dict[str, list[Example]]

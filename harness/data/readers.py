@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -10,7 +10,8 @@ from absa_bench.data.example import Example, Parse
 from absa_bench.data.words import split_words, widen_to_words
 from absa_bench.hashing import digest
 
-THREE_LINE_LABELS = {"1": "positive", "0": "neutral", "-1": "negative"}
+SIGNED_LABELS = {"1": "positive", "0": "neutral", "-1": "negative"}
+PLACEHOLDER = "$T$"
 MANGLED_PLACEHOLDER = re.compile(r"\$ ?t\$")  # Rest15 and Rest16 have it for the aspect's other mentions
 ISE_SLICES = {"True": "implicit", "False": "explicit", None: None}
 ARTS_SLICES = {"": "source", "_adv1": "revtgt", "_adv2": "revnon", "_adv3": "adddiff"}
@@ -19,38 +20,49 @@ ARTS_SLICES = {"": "source", "_adv1": "revtgt", "_adv2": "revnon", "_adv3": "add
 def read_parsed_json(content: bytes, split: str) -> Iterator[Example]:
     for number, record in enumerate(json.loads(content)):
         words = tuple(record["token"])  # some hold spaces, so they are never split again
-        text = " ".join(words)
         parse = Parse(tuple(record["pos"]), tuple(record["head"]), tuple(record["deprel"]))
         for position, aspect in enumerate(record["aspects"]):
             span = _find_term(words, tuple(aspect["term"]), range(aspect["from"], aspect["to"]))
-            start = sum(len(word) + 1 for word in words[: span.start])
-            end = len(" ".join(words[: span.stop]))
-            item_id = f"{split}-{number}-{position}"
-            yield Example(item_id, text, start, end, aspect["polarity"], words, span, digest(text), parse=parse)
+            yield example_of_tokens(f"{split}-{number}-{position}", words, span, aspect["polarity"], parse)
+
+
+def example_of_tokens(item_id: str, words: tuple[str, ...], span: range, label: str, parse: Parse | None) -> Example:
+    text = " ".join(words)
+    start, end = sum(len(word) + 1 for word in words[: span.start]), len(" ".join(words[: span.stop]))
+    return Example(item_id, text, start, end, label, words, span, digest(text), parse=parse)
 
 
 def _find_term(words: tuple[str, ...], term: tuple[str, ...], stated: range) -> range:
     """Twitter's tokens were split further after its spans were set: take the nearest run that spells the term."""
     if words[stated.start : stated.stop] == term:
         return stated
+    return min(term_runs(words, term), key=lambda run: abs(run.start - stated.start))
+
+
+def term_runs(words: Sequence[str], term: Sequence[str]) -> list[range]:
+    """The runs of words that spell the term, whatever their case and wherever they break."""
     spelling = "".join(term).lower()
-    runs = [
+    return [
         range(first, stop)
         for first in range(len(words))
-        for stop in range(first + 1, len(words) + 1)
+        for stop in range(first + 1, min(len(words), first + len(spelling)) + 1)
         if "".join(words[first:stop]).lower() == spelling
     ]
-    return min(runs, key=lambda run: abs(run.start - stated.start))
 
 
 def read_three_line(content: bytes, split: str) -> Iterator[Example]:
     # Bytes split on line ends only; str.splitlines would also split on symbols inside tweets.
     lines = [line.decode("utf-8-sig").strip() for line in content.strip().splitlines()]
     for number, (sentence, aspect, label) in enumerate(zip(lines[::3], lines[1::3], lines[2::3], strict=True)):
-        parts = [aspect.join(MANGLED_PLACEHOLDER.split(part)) for part in sentence.split("$T$")]
-        start = len(parts[0])
+        text, start = fill_placeholders(sentence, aspect)
         span = start, start + len(aspect)
-        yield make_example(f"{split}-{number}-0", aspect.join(parts), *span, THREE_LINE_LABELS[label], tokenised=True)
+        yield make_example(f"{split}-{number}-0", text, *span, SIGNED_LABELS[label], tokenised=True)
+
+
+def fill_placeholders(sentence: str, aspect: str) -> tuple[str, int]:
+    """The text, and where in it the first placeholder was."""
+    parts = [aspect.join(MANGLED_PLACEHOLDER.split(part)) for part in sentence.split(PLACEHOLDER)]
+    return aspect.join(parts), len(parts[0])
 
 
 def read_semeval_xml(content: bytes, split: str) -> Iterator[Example]:

@@ -1,7 +1,7 @@
 """A data set's splits: loaded, cut down for a trial, and with a dev split held out."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from absa_bench.data.example import Example, Splits
 from absa_bench.data.fetch import read_source
@@ -9,6 +9,13 @@ from absa_bench.data.readers import READERS
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
 from absa_bench.spec import Dataset, Source
+
+
+@dataclass(frozen=True)
+class OwnDataset(Dataset):
+    """A user's files, read already. Its variant identifies their items."""
+
+    splits: Splits = field(default_factory=dict, compare=False, repr=False)
 
 
 def read(source: Source, split: str) -> list[Example]:
@@ -22,7 +29,10 @@ def sources_by_split(dataset: Dataset) -> dict[str, Source]:
 
 def load_splits(dataset: Dataset, limit: int | None = None) -> Splits:
     """The splits as published; `train` is whole."""
-    splits = {split: read(source, split) for split, source in sources_by_split(dataset).items()}
+    if isinstance(dataset, OwnDataset):
+        splits = dict(dataset.splits)
+    else:
+        splits = {split: read(source, split) for split, source in sources_by_split(dataset).items()}
     if dataset.ise:
         slices = {example.id: example.slice for example in read(dataset.ise, "test")}
         splits["test"] = [replace(example, slice=slices[example.id]) for example in splits["test"]]
@@ -57,7 +67,7 @@ def hold_out_dev(splits: Splits, fraction: float) -> Splits:
     if count >= len(sentences):
         raise BenchError(
             f"dev_fraction={fraction} leaves none of the {len(sentences)} training sentences to train on. "
-            "Lower it, or raise --limit."
+            "Lower it, give --dev, or raise --limit."
         )
     held = {sentences[(2 * index + 1) * len(sentences) // (2 * count)] for index in range(count)}
     return splits | {

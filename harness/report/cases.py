@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from absa_bench.data.example import Example
 from absa_bench.report import formats
-from absa_bench.report.layout import Table
+from absa_bench.report.sheet import Entry, Row, Table
 from absa_bench.store import Record
 
 Answer = tuple[Record, NDArray[np.float64]]  # a run, and its probabilities for each item
@@ -39,15 +39,14 @@ def render_cases(examples: list[Example], answers: list[Answer], form: str, widt
             label = record.classes[row.argmax()]
             label += " (wrong)" if example.label in record.classes and label != example.label else ""
             cells += [label, *(f"{p:.2f}" for p in row)] if len(answers) == 1 else [f"{label} {row.max():.2f}"]
-        marked = f"{example.text[: example.start]}[{example.aspect}]{example.text[example.end :]}"
-        rows.append(([" ".join(marked.split()), *[example.label] * labelled], cells))
-    table = Table("Predictions", caption, ["Text, with the [aspect]", *["Label"] * labelled], headings, rows, [])
+        rows.append(Row([example.marked, *[example.label] * labelled], [Entry(cell) for cell in cells]))
+    table = Table("Predictions", caption, ["Text, with the [aspect]", *["Label"] * labelled], headings, rows)
     return formats.as_text([table], form, width)
 
 
 def _names(records: list[Record]) -> list[str]:
     """Each model's name, and as much more as tells the runs apart."""
-    names = [record.preset or record.model for record in records]
+    names = [record.name for record in records]
     for field in ("encoder", "dataset", "seed", "fingerprint"):
         values = [getattr(record, field) for record in records]
         if len(set(names)) < len(names) and len(set(values)) > 1:

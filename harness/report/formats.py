@@ -3,6 +3,8 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -13,48 +15,59 @@ from rich.table import Table as RichTable
 from rich.text import Text
 from tabulate import tabulate
 
-from absa_bench.report.layout import Table
+from absa_bench.report import latex
+from absa_bench.report.sheet import Entry, Table
 
 GAP = 2  # between terminal columns
-LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-LATEX |= {"|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-LATEX |= {character: "\\" + character for character in "&%$#_{}"}
+DATA_FORMATS = ("json", "csv")
 
 
 def as_text(tables: list[Table], form: str, width: int) -> str:
-    if form == "terminal":
-        return "\n\n\n".join(terminal(table, width) for table in tables)
-    return "\n\n".join(map(markdown if form == "markdown" else latex, tables))
+    """`styled` is the terminal's form with bold and underlining."""
+    if form == "markdown":
+        return "\n\n".join(map(markdown, tables))
+    if form == "latex":
+        return "\n\n".join(latex.as_float(page) for table in tables for page in latex.pages(table))
+    return "\n\n\n".join(terminal(table, width, styled=form == "styled") for table in tables)
 
 
 def as_data(records: list[dict[str, Any]], form: str) -> str:
-    return json.dumps(records, indent=1, ensure_ascii=False) if form == "json" else as_csv(records)
+    return json.dumps(records, indent=1, ensure_ascii=False, allow_nan=False) if form == "json" else as_csv(records)
 
 
-def terminal(table: Table, width: int) -> str:
+def terminal(table: Table, width: int, styled: bool = False) -> str:
     """A table too wide for the terminal continues below, so that no number is cut."""
-    labels = [
-        max(map(cell_len, column)) for column in zip(table.label_headings, *(r for r, _ in table.rows), strict=True)
-    ]
-    labels = [min(size, width // 3) for size in labels]  # longer labels wrap
+    columns = zip(table.label_headings, *(row.labels for row in table.rows), strict=True)
+    labels = [min(max(map(cell_len, column)), width // 3) for column in columns]  # longer labels wrap
+    cells = [[Text("\n").join(_lines(entry)) for entry in row.entries] for row in table.rows]
     widths = [
-        max(map(cell_len, [*heading, *(s[i] for _, s in table.rows)])) for i, heading in enumerate(table.headings)
+        max(map(cell_len, [*heading, *(line for row in cells for line in row[index].plain.splitlines())]))
+        for index, heading in enumerate(table.headings)
     ]
     label_width = sum(labels) + GAP * (len(labels) - 1)
-    console = Console(width=max(width, label_width + GAP + max(widths)), color_system=None)
+    ends = [above.block != below.block for above, below in pairwise(table.rows)] + [False]
+    console = Console(width=max(width, label_width + GAP + max(widths)), color_system="standard" if styled else None)
     with console.capture() as captured:
         for panel in _panels(table, widths, width - label_width):
-            grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+            grid = RichTable(
+                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style=""
+            )
             for heading, size in zip(table.label_headings, labels, strict=True):
-                grid.add_column(heading, max_width=size, overflow="fold")
+                grid.add_column(Text(heading), max_width=size, overflow="fold")
             for index in panel:
-                grid.add_column(Text("\n".join(table.headings[index])), justify="right", no_wrap=True)
-            for row, scores in table.rows:
-                grid.add_row(*map(Text, [*row, *(scores[index] for index in panel)]))
+                grid.add_column(Text("\n".join(table.headings[index]).strip()), justify="right", no_wrap=True)
+            for row, own, end in zip(table.rows, cells, ends, strict=False):
+                grid.add_row(*map(Text, row.labels), *(own[index] for index in panel), end_section=end)
             console.print(grid, "")
     body = "\n".join(line.rstrip() for line in captured.get().splitlines())
-    below = (textwrap.fill(text, width, break_on_hyphens=False) for text in (table.caption, *table.notes))
-    return "\n".join([textwrap.fill(table.title, width), "", body, *below])
+    prose = filter(None, [f"{table.caption} {table.emphasis * styled}".strip(), *table.notes])
+    below = (textwrap.fill(text, width, break_on_hyphens=False) for text in prose)
+    return "\n".join([textwrap.fill(table.title, width), "", body, *below, *(f"  {line}" for line in table.commands)])
+
+
+def _lines(entry: Entry) -> Iterator[Text]:
+    yield Text.assemble((entry.text, ("", "bold", "underline")[entry.rank]), entry.after)
+    yield from map(Text, filter(None, entry.below))
 
 
 def _panels(table: Table, widths: list[int], room: int) -> list[list[int]]:
@@ -79,44 +92,20 @@ def markdown(table: Table) -> str:
     def escape(text: str) -> str:
         return re.sub(r"([\\`*\[\]<>|&$~]|(?<!\w)_|_(?![^\W_]))", r"\\\1", text)
 
-    headings = [*table.label_headings, *(" ".join(heading) for heading in table.headings)]
+    def cell(entry: Entry) -> str:
+        first = ("{}", "**{}**", "<ins>{}</ins>")[entry.rank].format(escape(entry.text)) + escape(entry.after)
+        return " ".join([first, *map(escape, filter(None, entry.below))])
+
+    headings = [*table.label_headings, *(" ".join(heading).strip() for heading in table.headings)]
     body = tabulate(
-        [[escape(text) for text in (*labels, *scores)] for labels, scores in table.rows],
+        [[*map(escape, row.labels), *map(cell, row.entries)] for row in table.rows],
         [escape(heading) for heading in headings],
         tablefmt="pipe",
         disable_numparse=True,  # else 85.10 prints as 85.1
         colalign=["left"] * len(table.label_headings) + ["right"] * len(table.headings),
     )
-    return "\n\n".join([f"**{escape(table.title)}**", body, *map(escape, [table.caption, *table.notes])])
-
-
-def latex(table: Table) -> str:
-    def escape(text: str) -> str:
-        return text.translate(str.maketrans(LATEX))
-
-    headings = [*(("", heading) for heading in table.label_headings), *table.headings]
-    frame = pd.DataFrame(
-        [[escape(text) for text in (*labels, *scores)] for labels, scores in table.rows],
-        columns=pd.MultiIndex.from_tuples([(escape(top), escape(below)) for top, below in headings]),
-    )
-    prose = [any(len(labels[i]) > 60 for labels, _ in table.rows) for i in range(len(table.label_headings))]
-    body = frame.style.hide(axis="index").to_latex(
-        hrules=True,
-        multicol_align="c",
-        column_format="".join(r"p{0.4\linewidth}" if long else "l" for long in prose) + "r" * len(table.headings),
-    )
-    caption = escape(" ".join([f"{table.title}.", table.caption, *table.notes]))
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs,graphicx}.",
-            r"\begin{table*}[t]",
-            r"\centering\small",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            body.strip() + "}",
-            rf"\caption{{{caption}}}",
-            r"\end{table*}",
-        ]
-    )
+    prose = filter(None, [f"{table.caption} {table.emphasis}".strip(), *table.notes])
+    return "\n\n".join([f"**{escape(table.title)}**", body, *map(escape, prose), *(f"    {c}" for c in table.commands)])
 
 
 def as_csv(records: list[dict[str, Any]]) -> str:
@@ -124,7 +113,7 @@ def as_csv(records: list[dict[str, Any]]) -> str:
         if isinstance(value, dict):
             value = [f"{key}={item}" for key, item in value.items()]
         if isinstance(value, list):
-            return " ".join(map(str, value))
+            value = " ".join(map(str, value))
         is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
         return "'" + value if is_formula else value  # a spreadsheet would run it
 

@@ -1,22 +1,20 @@
-"""Cells -> tables of text, laid out as in the papers: models down, data sets across."""
+"""Cells -> tables, laid out as in the papers: models down, data sets across, grouped by encoder."""
 
 import statistics
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from absa_bench.report.rows import Group
+from absa_bench.report import captions
+from absa_bench.report.rows import Group, grouped
 from absa_bench.report.scores import Cell
+from absa_bench.report.sheet import ABSENT, METRICS, Entry, Row, Table, interval_text, p_text, with_spread
 from absa_bench.spec import Suite
+from absa_bench.stats.inference import ALPHA
+from absa_bench.suites.published import Published
 
-METRICS = {"ars": "ARS", "accuracy": "Acc", "macro_f1": "F1"}
 STRATEGIES = {"revtgt": "RevTgt", "revnon": "RevNon", "adddiff": "AddDiff"}
-SELECTIONS = {
-    "dev": "checkpoints chosen on dev",
-    "last": "the last checkpoint (no dev split)",
-    "test": "checkpoints CHOSEN ON THE TEST SET, which inflates scores",
-}
-ABSENT = "-"
 
 
 class Column(NamedTuple):
@@ -26,33 +24,13 @@ class Column(NamedTuple):
     on_dev: bool = False
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    caption: str
-    label_headings: list[str]
-    headings: list[tuple[str, str]]  # data set, column
-    rows: list[tuple[list[str], list[str]]]  # labels, scores
-    notes: list[str]
-
-
-def lay_out(suite: Suite, cells: list[Cell]) -> list[Table]:
-    # Whoever compares settings needs dev scores to choose by.
-    settings = {(cell.group.setup.model, *cell.group.setup.changes.items()) for cell in cells}
-    is_sweep = len(settings) > len({model for model, *_ in settings})
-    dev = [Column("Dev Acc", "all", "accuracy", on_dev=True)] if is_sweep else []
-    return [_table(suite, title, dev + columns, cells) for title, columns in _columns(suite).items()]
-
-
-def _columns(suite: Suite) -> dict[str, list[Column]]:
+def suite_columns(suite: Suite) -> dict[str, list[Column]]:
     """The tables of a suite, by title."""
     if suite.split == "arts":
         strategies = {"source": "Source", **STRATEGIES}
         return {
             "ARS, and accuracy and macro-F1 over all items": [Column(METRICS[m], "all", m) for m in METRICS],
-            "accuracy by strategy (in parentheses, on the sources of the same items)": [
-                Column(heading, name, "accuracy") for name, heading in strategies.items()
-            ],
+            "accuracy by strategy": [Column(heading, name, "accuracy") for name, heading in strategies.items()],
         }
     return {
         "accuracy and macro-F1" + (" by slice" if suite.slices else ""): [
@@ -63,97 +41,134 @@ def _columns(suite: Suite) -> dict[str, list[Column]]:
     }
 
 
-def _table(suite: Suite, title: str, columns: list[Column], cells: list[Cell]) -> Table:
-    found = {(cell.group.row, cell.group.setup.dataset, cell.slice, cell.metric): cell for cell in cells}
-    datasets = [d for d in suite.datasets if any(cell.group.setup.dataset == d.name for cell in cells)]
-    rows = list(dict.fromkeys(cell.group.row for cell in cells))
-    label_headings = ["Model", "Encoder", "Recipe"][: 2 if len({recipe for *_, recipe in rows}) == 1 else 3]
-    overall = [cell for cell in cells if (cell.slice, cell.metric) == ("all", "accuracy")]
-    seeds = sorted({run.record.seed for cell in overall for run in cell.group.runs})
-    notes = {id(cell.group): _notes(cell, seeds) for cell in overall}
+def headline(suite: Suite, cells: list[Cell]) -> list[tuple[Column, Cell]]:
+    """The cells of the suite's first table."""
+    columns = next(iter(suite_columns(suite).values()))
+    return [(c, cell) for cell in cells for c in columns if (c.slice, c.metric) == (cell.slice, cell.metric)]
 
-    def text(row: tuple[str, str | None, str], dataset: str, column: Column) -> str:
-        if (cell := found.get((row, dataset, column.slice, column.metric))) is None:
-            return ABSENT
-        shown = replace(cell, scores=cell.dev_scores, baseline=None) if column.on_dev else cell
-        return _score(shown) + "!" * bool(notes[id(cell.group)])
 
+def lay_out(
+    suite: Suite, cells: list[Cell], intervals: bool, figures: list[Published], notes: list[str]
+) -> list[Table]:
+    # Whoever compares settings needs dev scores to choose by.
+    settings = {(cell.group.setup.model, *cell.group.setup.changes.items()) for cell in cells}
+    is_sweep = len(settings) > len({model for model, *_ in settings})
+    dev = [Column("Dev Acc", "all", "accuracy", on_dev=True)] if is_sweep else []
+    tables = []
+    for title, columns in suite_columns(suite).items():
+        tables.append(_scores(Grid(suite, dev + columns, cells), title, intervals, figures, notes))
+        grid = Grid(suite, columns, [cell for cell in cells if cell.comparison])
+        if any(cell.comparison and cell.comparison.estimate for cell in grid.shown):
+            tables.append(_differences(grid, title))
+    return tables
+
+
+@dataclass
+class Grid:
+    suite: Suite
+    columns: list[Column]
+    cells: list[Cell]
+
+    def __post_init__(self) -> None:
+        present = {cell.group.setup.dataset for cell in self.cells}
+        self.datasets = [dataset for dataset in self.suite.datasets if dataset.name in present]
+        self.places = [(dataset.name, column) for dataset in self.datasets for column in self.columns]
+        self.headings = [(dataset, column.heading) for dataset, column in self.places]
+        self.rows = [own[0].group for own in grouped(self.cells, lambda cell: cell.group.row)]
+        recipes = {group.setup.recipe for group in self.rows if not group.setup.imported}
+        self.label_headings = ["Model", "Encoder", "Recipe"][: 3 if len(recipes) > 1 else 2]
+        found = {(cell.group.row, *cell.place): cell for cell in self.cells}
+        self.by_row = [
+            [found.get((group.row, dataset, column.slice, column.metric)) for dataset, column in self.places]
+            for group in self.rows
+        ]
+        self.shown = list(dict.fromkeys(cell for own in self.by_row for cell in own if cell))
+
+    def fill(self, entry: Callable[[Cell, Column], Entry]) -> list[Row]:
+        rows = []
+        for group, cells in zip(self.rows, self.by_row, strict=True):
+            pairs = zip(cells, self.places, strict=True)
+            entries = [entry(cell, column) if cell else Entry(ABSENT) for cell, (_, column) in pairs]
+            labels = [group.label, "(imported)" if group.setup.imported else group.setup.encoder or ABSENT]
+            rows.append(Row([*labels, group.setup.recipe][: len(self.label_headings)], entries, group.row[1:]))
+        return rows
+
+
+def _scores(grid: Grid, title: str, intervals: bool, figures: list[Published], notes: list[str]) -> Table:
+    def entry(cell: Cell, column: Column) -> Entry:
+        shown = replace(cell, scores=cell.dev_scores) if column.on_dev else cell
+        mark = "!" * bool(captions.warnings(cell))
+        if shown.mean is None:
+            return Entry(ABSENT if cell.group.runs else "failed", mark)
+        below = (
+            interval_text(cell.interval) * intervals,
+            f"from {statistics.fmean(cell.source_scores):.2f}" if cell.source_scores else "",
+            "" if cell.selection_gain is None else f"vs dev {cell.selection_gain:+.2f}",
+            f"({_gain(cell)})" if cell.comparison else "",
+        )
+        text, spread, *_ = with_spread(shown.mean, shown.std)
+        return Entry(text, spread + mark, () if column.on_dev else below)
+
+    rows = grid.fill(entry)
+    emphasis = _rank(rows, grid.rows)
+    quoted, quoted_notes = _published_rows(grid, figures)
     return Table(
-        title=f"{suite.name}: {title}",
-        caption=_caption(suite, overall, seeds),
-        label_headings=label_headings,
-        headings=[(dataset.name, column.heading) for dataset in datasets for column in columns],
-        rows=[
-            (
-                [label or ABSENT for label in row[: len(label_headings)]],
-                [text(row, d.name, column) for d in datasets for column in columns],
-            )
-            for row in rows
-        ],
-        notes=[
-            *(f"! {_where(cell.group)}: {'; '.join(said)}." for cell in overall if (said := notes[id(cell.group)])),
-            *_cut_notes(cell.group for cell in overall),
-            *(dataset.caveat for dataset in datasets if dataset.caveat),
-        ],
+        f"{grid.suite.name}: {title}",
+        captions.protocol(grid.shown, intervals),
+        grid.label_headings,
+        grid.headings,
+        rows + quoted,
+        [*captions.notes(grid.shown, intervals), *notes, *(d.caveat for d in grid.datasets if d.caveat), *quoted_notes],
+        emphasis=emphasis,
     )
 
 
-def _score(cell: Cell) -> str:
-    if cell.mean is None:
-        return ABSENT if cell.group.runs else "failed"
-    text = f"{cell.mean:.2f}" if cell.std is None else f"{cell.mean:.2f} ± {cell.std:.2f}"
-    if cell.diff is not None:
-        text += f" [{cell.diff:+.2f}]"
-    return f"{text} ({statistics.fmean(cell.source_scores):.2f})" if cell.source_scores else text
+def _differences(grid: Grid, title: str) -> Table:
+    def entry(cell: Cell, _: Column) -> Entry:
+        if not (cell.comparison and (estimate := cell.comparison.estimate)):
+            return Entry(_gain(cell), below=("no test",))
+        tests = f"p {p_text(estimate.p)}", f"Holm {p_text(cell.comparison.p_holm)}"
+        return Entry(_gain(cell), below=(interval_text(estimate.interval(), "+"), *tests))
+
+    caption = f"In points, with uncorrected 95% intervals. {captions.testing(grid.shown)}."
+    return Table(
+        f"{grid.suite.name}: differences in {title}", caption, grid.label_headings, grid.headings, grid.fill(entry)
+    )
 
 
-def _caption(suite: Suite, cells: list[Cell], seeds: list[int]) -> str:
-    setups = [cell.group.setup for cell in cells]
-    parsers = _listed("the data's own" if s.parser == "file" else s.parser for s in setups if s.parser)
-    spread = f"Mean ± standard deviation over seeds {_listed(seeds)}" if len(seeds) > 1 else f"Seed {_listed(seeds)}"
-    selections = " or ".join(dict.fromkeys(SELECTIONS[cell.selection] for cell in cells))
-    if cells[0].selection == "test":
-        counts = sorted({len(run.record.curve) for cell in cells for run in cell.group.runs})
-        selections += f" (best of {_listed(counts)} evaluations)"
-    parts = [
-        f"{spread if seeds else 'No seed finished'}, in percent; {selections}",
-        *(["In square brackets, the difference from the full model"] if any(cell.baseline for cell in cells) else []),
-        f"Data variant: {_listed(setup.variant for setup in setups)}",
-        f"Recipe: {_listed(setup.recipe for setup in setups)}",
-        *([f"Parses: {parsers}"] if parsers else []),
-    ]
-    return ". ".join(parts) + "."
+def _gain(cell: Cell) -> str:
+    assert cell.comparison
+    p = cell.comparison.p_holm
+    return f"{cell.comparison.diff:+z.2f}" + "*" * (p is not None and p < ALPHA)
 
 
-def _notes(cell: Cell, seeds: list[int]) -> list[str]:
-    """Why a cell's number should not be taken as it stands."""
-    group = cell.group
-    tried = {run.record.seed for run in group.runs} | {failure.seed for failure in group.failures}
-    notes = [f"seed {failure.seed} failed ({failure.error})" for failure in group.failures]
-    if missing := [seed for seed in seeds if seed not in tried]:
-        notes.append(f"no run of seed {_listed(missing)}")
-    if collapsed := [run.record.seed for run in group.runs if run.collapsed]:
-        notes.append(f"one class predicted for every item by seed {_listed(collapsed)}")
-    if "mixed-precision" in cell.flags:
-        notes.append("seeds differ in precision")
-    if cell.selection == "last":
-        notes.append(SELECTIONS["last"])
-    return notes
+def _rank(rows: list[Row], groups: list[Group]) -> str:
+    """Marks the best two of each column, as printed, and says among which rows. Trials do not race whole runs."""
+    by_encoder = sum(size > 1 for size in Counter(row.block for row in rows).values()) > 1
+    pairs = zip(rows, groups, strict=True)
+    for rivals in grouped(pairs, lambda pair: (by_encoder and pair[0].block, pair[1].setup.limit)):
+        for index in range(len(rows[0].entries)):
+            scored = [row.entries for row, _ in rivals if row.entries[index].text[0].isdigit()]
+            best = sorted({entries[index].text for entries in scored}, key=float, reverse=True)[:2]
+            for entries in scored:
+                if len(scored) > 1 and entries[index].text in best:
+                    entries[index] = entries[index]._replace(rank=1 + best.index(entries[index].text))
+    ranked = any(entry.rank for row in rows for entry in row.entries)
+    return f"The best mean{' of each group' * by_encoder} is bold, and the second underlined." * ranked
 
 
-def _cut_notes(groups: Iterable[Group]) -> Iterable[str]:
-    notes = [
-        f"{record.dataset} on {record.encoder}: items cut to {record.settings['max_length']} positions: {cut}."
-        for record in (group.runs[0].record for group in groups if group.runs and group.setup.encoder)
-        if (cut := ", ".join(f"{count} in {split}" for split, count in record.n_cut.items() if count))
-    ]
-    return dict.fromkeys(notes)
-
-
-def _where(group: Group) -> str:
-    encoder = f" on {group.setup.encoder}" if group.setup.encoder else ""
-    return f"{group.label}{encoder}, {group.setup.dataset}"
-
-
-def _listed(values: Iterable[object]) -> str:
-    return ", ".join(dict.fromkeys(map(str, values)))
+def _published_rows(grid: Grid, figures: list[Published]) -> tuple[list[Row], list[str]]:
+    places = [None if column.on_dev else (dataset, column.slice, column.metric) for dataset, column in grid.places]
+    figures = [figure for figure in figures if (figure.dataset, figure.slice, figure.metric) in places]
+    doubts = list(dict.fromkeys(doubt for figure in figures for doubt in figure.doubts))
+    rows = []
+    for own in grouped(figures, lambda figure: (figure.source, figure.name, figure.encoder)):
+        entries = [Entry(ABSENT)] * len(places)
+        for figure in own:
+            text, spread, *_ = with_spread(figure.value, figure.std)
+            marks = "".join(f" ({chr(ord('a') + doubts.index(doubt))})" for doubt in figure.doubts)
+            entries[places.index((figure.dataset, figure.slice, figure.metric))] = Entry(text, spread + marks)
+        labels = [f"{own[0].name} [{own[0].source}]", own[0].encoder or ABSENT, "published"]
+        rows.append(Row(labels[: len(grid.label_headings)], entries, own[0].source))
+    notes = [f"({chr(ord('a') + index)}) {doubt}." for index, doubt in enumerate(doubts)]
+    return rows, [captions.quoting(figures), *notes] if figures else []

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from absa_bench import registry
 from absa_bench.store import Failure, Run, Setup
 
+T = TypeVar("T")
 # Shown in a row's label when two rows would otherwise look alike; the first that tells them apart wins.
 TIE_BREAKERS: dict[str, Callable[[Setup], object]] = {
     "version": lambda setup: setup.model_version,
+    "source": lambda setup: (setup.model_source or "")[:7],
     "revision": lambda setup: (setup.encoder_revision or "")[:7],
     "parser": lambda setup: setup.parser,
     "parser_revision": lambda setup: (setup.parser_revision or "")[:7],
@@ -29,7 +31,7 @@ class Group:
 
     @property
     def name(self) -> str:
-        return self.setup.preset or self.setup.model
+        return self.setup.name
 
     @property
     def label(self) -> str:
@@ -38,6 +40,18 @@ class Group:
     @property
     def row(self) -> tuple[str, str | None, str]:
         return self.label, self.setup.encoder, self.setup.recipe
+
+    @property
+    def described(self) -> str:
+        return self.label + (f" on {self.setup.encoder}" if self.setup.encoder else "")
+
+    @property
+    def seeds(self) -> list[int]:
+        return [run.record.seed for run in self.runs]
+
+    @property
+    def is_testable(self) -> bool:
+        return len(self.runs) > 1 or (bool(self.runs) and self.setup.deterministic)
 
 
 def group_runs(runs: Iterable[Run], failures: Iterable[Failure]) -> list[Group]:
@@ -49,18 +63,18 @@ def group_runs(runs: Iterable[Run], failures: Iterable[Failure]) -> list[Group]:
         found.setdefault(failure.fingerprint, Group(failure)).failures.append(failure)
     groups = list(found.values())
 
-    for alike in _by(groups, lambda group: (group.name, group.setup.encoder, group.setup.recipe)):
+    for alike in grouped(groups, lambda group: (group.name, group.setup.encoder, group.setup.recipe)):
         changed = sorted({key for group in alike for key in group.setup.changes})
         for group in alike:
             group.shown = {key: group.setup.settings[key] for key in changed if key in group.setup.settings}
             group.shown |= {"limit": group.setup.limit} if group.setup.limit else {}
     for key, read in TIE_BREAKERS.items():
-        for alike in _by(groups, lambda group: group.row):
+        for alike in grouped(groups, lambda group: group.row):
             # The model and its encoder must agree along a whole row; data and parses only within a cell.
             rivals = (
                 [alike]
-                if key in ("version", "revision")
-                else _by(alike, lambda group: (group.setup.dataset, group.setup.variant))
+                if key in ("version", "source", "revision")
+                else grouped(alike, lambda group: (group.setup.dataset, group.setup.variant))
             )
             if any(len({read(group.setup) for group in each}) > 1 for each in rivals):
                 for group in alike:
@@ -68,10 +82,10 @@ def group_runs(runs: Iterable[Run], failures: Iterable[Failure]) -> list[Group]:
     return sorted(groups, key=_order)
 
 
-def _by(groups: list[Group], key: Callable[[Group], object]) -> list[list[Group]]:
+def grouped(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
     buckets = defaultdict(list)
-    for group in groups:
-        buckets[key(group)].append(group)
+    for item in items:
+        buckets[key(item)].append(item)
     return list(buckets.values())
 
 
@@ -82,4 +96,5 @@ def _order(group: Group) -> tuple[Any, ...]:
         (key, *((value, "") if isinstance(value, int | float) else (0, str(value))))
         for key, value in group.shown.items()
     ]
-    return group.setup.encoder or "", group.setup.recipe, rank, group.name, values, group.setup.dataset
+    setup = group.setup
+    return setup.imported, setup.encoder or "", setup.recipe, rank, group.name, values, group.setup.dataset

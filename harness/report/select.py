@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from absa_bench import registry, store
 from absa_bench.encoders import ENCODERS, encoder_name
 from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.own_model import current_digest
+from absa_bench.report.naming import is_model, plain_name
 from absa_bench.report.rows import group_runs
-from absa_bench.spec import Suite
+from absa_bench.spec import OWN, Dataset, Source, Suite, own_suite
 from absa_bench.store import Failure, Run, Setup
 from absa_bench.suites import SUITES
 
@@ -26,6 +28,7 @@ class Filter:
     encoders: tuple[str, ...] = ()
     recipe: str | None = None
     presets_too: bool = False  # a model's name also selects its ablations
+    all_versions: bool = False  # of a user's model
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,16 @@ class Stored:
     suites: list[Suite]
     runs: list[Run]
     failures: list[Failure]
+    notes: dict[str, str] = field(default_factory=dict)  # by model, on the versions that were left out
 
 
 def in_suite(setup: Setup, suite: Suite) -> bool:
-    return any((dataset.name, dataset.variant) == (setup.dataset, setup.variant) for dataset in suite.datasets)
+    trained = any((dataset.name, dataset.variant) == (setup.dataset, setup.variant) for dataset in suite.datasets)
+    return trained and (not setup.imported or suite.split in setup.data_hashes)
+
+
+class NoRuns(BenchError):
+    """The options are sound, but nothing is stored for them."""
 
 
 def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
@@ -46,14 +55,17 @@ def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
         raise BenchError(f"There is no results folder {absent[0]}.")
     runs, failures = store.load(path for folder in folders for path in store.Store(folder).paths())
     setups: list[Setup] = [*(run.record for run in runs), *failures]
-    _check_names(wanted, setups)
-    if not setups:
-        raise BenchError(
+    known = known_suites(runs, failures)
+    wanted = replace(wanted, models=tuple(map(plain_name, wanted.models)))
+    if setups:
+        _check_names(wanted, setups, known)
+    else:
+        raise NoRuns(
             f"There are no runs in {places}. Name their folder with --results, "
             "or train some with: absa-bench run --suite demo"
         )
 
-    suites = [SUITES[name] for name in dict.fromkeys(wanted.suites) or SUITES]
+    suites = [suite for name in dict.fromkeys(wanted.suites) for suite in known if suite.name == name] or known
     encoders = {encoder_name(given) for given in wanted.encoders}
 
     def keep(setup: Setup) -> bool:
@@ -62,7 +74,7 @@ def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
             and (not wanted.datasets or setup.dataset in wanted.datasets)
             and (
                 not wanted.models
-                or any(_is_model(setup, name) for name in wanted.models)
+                or any(is_model(setup, name) for name in wanted.models)
                 or (wanted.presets_too and setup.model in wanted.models)
             )
             and (
@@ -70,17 +82,53 @@ def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
                 or not setup.encoder
                 or not encoders.isdisjoint({setup.encoder, setup.encoder.partition(":")[0]})
             )
-            and wanted.recipe in (None, setup.recipe)
+            and (wanted.recipe in (None, setup.recipe) or setup.imported)
         )
 
     kept = list(filter(keep, setups))
     if not kept:
-        held = sorted({f"{s.preset or s.model} on {s.dataset} ({s.variant}, {s.encoder}, {s.recipe})" for s in setups})
-        raise BenchError(f"No run in {places} matches these options. It holds: {'; '.join(held)}.")
+        held = sorted({f"{s.name} on {s.dataset} ({s.variant}, {s.encoder}, {s.recipe})" for s in setups})
+        raise NoRuns(f"No run in {places} matches these options. It holds: {'; '.join(held)}.")
     for name in wanted.models:
-        if not any(_is_model(setup, name) for setup in kept):
+        if not any(is_model(setup, name) for setup in kept):
             log.warning("No stored run of %s matches these options.", name)
-    return Stored(suites, [run for run in runs if keep(run.record)], list(filter(keep, failures)))
+    stored = Stored(suites, [run for run in runs if keep(run.record)], list(filter(keep, failures)))
+    return stored if wanted.all_versions else _current_versions(stored)
+
+
+def known_suites(runs: list[Run], failures: list[Failure]) -> list[Suite]:
+    """Each version of a user's files is a suite of its own, so that runs on different items never share a table."""
+    unread, setups = Source("", "own", n_items=0), [*(run.record for run in sorted(runs, key=_finished)), *failures]
+    found = dict.fromkeys((s.dataset, s.variant, s.classes) for s in setups if s.variant.startswith(OWN))
+    own = [Dataset(name, variant, unread, unread, classes=classes) for name, variant, classes in found]
+    return [*SUITES.values(), *map(own_suite, own)]
+
+
+def _current_versions(stored: Stored) -> Stored:
+    """Of each user's model: the version that its files hold now if that has been run, else the last one run."""
+    versions: dict[str, list[str | None]] = {}
+    for setup in [*stored.failures, *(run.record for run in sorted(stored.runs, key=_finished))]:
+        if setup.model_source:
+            versions.setdefault(setup.model, []).append(setup.model_source)
+    shown: dict[str, str | None] = {}
+    notes: dict[str, str] = {}
+    for model, sources in versions.items():
+        now = current_digest(model)
+        shown[model] = now if now in sources else sources[-1]
+        said = ["has been edited since these runs"] * (now is not None and now not in sources)
+        if others := len(set(sources)) - 1:
+            said.append(f"has {others} older version{'s' * (others > 1)} stored, which `table --all-versions` shows")
+        notes |= {model: f"{model} {', and '.join(said)}."} if said else {}
+    return Stored(
+        stored.suites,
+        [run for run in stored.runs if run.record.model_source == shown.get(run.record.model)],
+        [failure for failure in stored.failures if failure.model_source == shown.get(failure.model)],
+        notes,
+    )
+
+
+def _finished(run: Run) -> float:
+    return run.record.finished.timestamp()
 
 
 def with_weights(stored: Stored) -> list[Run]:
@@ -108,29 +156,23 @@ def in_folders(folders: Sequence[Path]) -> Stored:
     for folder in folders:
         if not (folder / "run.json").exists():
             raise BenchError(f"{folder} is not a run's folder, which ends in seed-N and holds a run.json.")
-    return Stored([], *store.load(folders))
+    runs, failures = store.load(folders)
+    return Stored(known_suites(runs, failures), runs, failures)
 
 
 def find_run(given: str, folders: Sequence[Path] | None, wanted: Filter, seed: int | None) -> Run:
     """A run's folder, or a model's name."""
-    if "/" in given or (Path(given) / "run.json").exists():
+    if ("/" in given and ".py:" not in given) or (Path(given) / "run.json").exists():
         return one_with_weights(in_folders([Path(given)]))
     return one_with_weights(select(folders, replace(wanted, models=(given,))), seed)
 
 
-def _is_model(setup: Setup, name: str) -> bool:
-    card, preset = registry.models().get(name, (None, None))
-    if card and preset and preset.encoder and not preset.settings:
-        return (setup.model, setup.preset, setup.encoder) == (card.name, None, preset.encoder)
-    return (setup.preset or setup.model) == name
-
-
-def _check_names(wanted: Filter, setups: list[Setup]) -> None:
-    datasets = [dataset.name for suite in SUITES.values() for dataset in suite.datasets]
+def _check_names(wanted: Filter, setups: list[Setup], suites: list[Suite]) -> None:
+    datasets = [dataset.name for suite in suites for dataset in suite.datasets]
     checks = {
-        "suite": (wanted.suites, [*SUITES]),
+        "suite": (wanted.suites, [suite.name for suite in suites]),
         "data set": (wanted.datasets, [*datasets, *(setup.dataset for setup in setups)]),
-        "model": (wanted.models, [*registry.models(), *(setup.preset or setup.model for setup in setups)]),
+        "model": (wanted.models, [*registry.models(), *(setup.name for setup in setups)]),
         "encoder": (map(encoder_name, wanted.encoders), [*ENCODERS, *(s.encoder for s in setups if s.encoder)]),
         "recipe": ([wanted.recipe] if wanted.recipe else [], [*registry.RECIPES]),
     }

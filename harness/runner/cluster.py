@@ -20,7 +20,7 @@ from absa_bench.runner.cargo import Cargo, pack, unpacked
 from absa_bench.runner.ledger import Ledger
 from absa_bench.runner.request import Request
 from absa_bench.runner.resources import Slot, memory_needed
-from absa_bench.runner.worker import Crash, attempt
+from absa_bench.runner.worker import Crash, attempt, handling
 from absa_bench.store import Run
 from absa_bench.train.seed import Job
 
@@ -107,14 +107,14 @@ def _connected(address: str) -> Iterator[Any]:
         import ray  # reads its environment when imported
 
         options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
-        stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+        stack.enter_context(handling(_interrupt, signal.SIGTERM))
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
         except (ConnectionError, ValueError) as error:
             raise BenchError(f"Cannot use the Ray cluster at {address}: {error}") from error
         stack.callback(ray.shutdown)
-        signal.signal(signal.SIGTERM, _interrupt)
-        yield ray
+        with handling(_interrupt, signal.SIGTERM):  # again, since Ray has set its own
+            yield ray
 
 
 def _check_reachable(address: str) -> None:

@@ -6,12 +6,15 @@ from itertools import product
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from absa_bench import registry
 from absa_bench.download import Download
 from absa_bench.encoders import find_encoder
 from absa_bench.errors import BenchError, Problems, unknown
 from absa_bench.nn import Model
+from absa_bench.own_model import is_own
+from absa_bench.runner.own import OwnCard, own_card
 from absa_bench.runner.request import Request, parse_setting
 from absa_bench.spec import Card, Checkpoint, Config, Dataset, Preset, Suite
 
@@ -45,10 +48,7 @@ class Grid:
 def expand(request: Request, suite: Suite | None, problems: Problems) -> Grid:
     """Goes on past each problem, so as to find the others."""
     datasets = _datasets(request, suite, problems) if suite else []
-    models = []
-    for name in request.models or (suite.models if suite else ()):
-        with problems.caught():
-            models.append(registry.find_model(name))
+    models = _models(request.models or (suite.models if suite else ()), problems)
     recipe = request.recipe or (suite.recipe if suite else "paper")
     if recipe not in registry.RECIPES:
         problems.add(unknown("recipe", recipe, registry.RECIPES))
@@ -83,12 +83,23 @@ def expand(request: Request, suite: Suite | None, problems: Problems) -> Grid:
     return Grid(datasets, experiments, needs_parser, list(dict.fromkeys(downloads)), notes)
 
 
+def _models(names: tuple[str, ...], problems: Problems) -> list[tuple[Card, Preset]]:
+    models: list[tuple[Card, Preset]] = []
+    for name in dict.fromkeys(names):
+        with problems.caught():
+            card, preset = (own_card(name), Preset(summary="")) if is_own(name) else registry.find_model(name)
+            if is_own(name) and any(other.name == card.name for other, _ in models):
+                raise BenchError(f"Two models would both be called {card.name}. Rename a file or a class.")
+            models.append((card, preset))
+    return models
+
+
 def _fixed_by(name: str) -> dict[str, Any]:
     return registry.models()[name][1].settings if name in registry.models() else {}
 
 
 def _model_class(card: Card) -> type[Model]:
-    found: type[Model] = pkgutil.resolve_name(card.target)
+    found: type[Model] = card.model_class if isinstance(card, OwnCard) else pkgutil.resolve_name(card.target)
     return found
 
 
@@ -138,16 +149,17 @@ def _experiment(
     try:
         config = config_class(**published | chosen, encoder=encoder)
     except ValidationError as error:
-        faults = (f"Bad setting {fault['loc'][0]}={fault['input']}: {fault['msg']}." for fault in error.errors())
-        raise BenchError("\n".join(faults)) from None
+        raise BenchError("\n".join(_fault(card, fault) for fault in error.errors())) from None
     if encoder:
         try:
             config.check_encoder(encoder)
         except ValueError as error:
             raise BenchError(f"Bad setting for the encoder '{encoder.name}': {error}.") from None
 
-    usual = config_class(**published).model_dump()
-    changes = {key: value for key, value in config.model_dump().items() if value != usual[key]}
+    usual = config_class.model_construct(**published)
+    changes = config.model_dump(
+        mode="json", include={key for key in chosen if getattr(config, key) != getattr(usual, key, None)}
+    )
     # A run is named by its values, not by how it was asked for: the same run always gets the same name.
     fitting = {
         name: p.settings for name, p in card.presets.items() if p.settings and p.settings.items() <= changes.items()
@@ -156,3 +168,10 @@ def _experiment(
     changes = {key: value for key, value in changes.items() if preset is None or key not in fitting[preset]}
     parses = _parses(request, dataset) if _model_class(card).reads_parse(config) else None
     return Experiment(card, dataset, recipe, config, preset, changes, parses)
+
+
+def _fault(card: Card, fault: ErrorDetails) -> str:
+    if fault["type"] == "missing":
+        return f"{card.name} has no default for a setting. Give it with --set {fault['loc'][0]}=VALUE."
+    what = f"setting {fault['loc'][0]}={fault['input']}" if fault["loc"] else f"settings for {card.name}"
+    return f"Bad {what}: {fault['msg']}."

@@ -7,7 +7,7 @@ from multiprocessing.connection import wait
 
 from absa_bench.runner.ledger import Ledger
 from absa_bench.runner.resources import Slot
-from absa_bench.runner.worker import Crash, Worker
+from absa_bench.runner.worker import Crash, Worker, handling
 from absa_bench.train.seed import Job
 
 POLL_SECONDS = 0.5
@@ -68,9 +68,5 @@ def _deferred_signals() -> Iterator[list[int]]:
             raise KeyboardInterrupt(number)
         received.append(number)
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with handling(note, signal.SIGINT, signal.SIGTERM):
         yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

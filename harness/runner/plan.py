@@ -9,13 +9,14 @@ from absa_bench import registry
 from absa_bench.data.example import Splits
 from absa_bench.data.fetch import missing_data
 from absa_bench.data.parsers import Parser, find_parser, split_parser_name
-from absa_bench.data.splits import hold_out_dev, load_splits, split_digest
+from absa_bench.data.splits import OwnDataset, hold_out_dev, load_splits, split_digest
 from absa_bench.download import Download, remember
-from absa_bench.errors import Problems
+from absa_bench.errors import BenchError, Problems
 from absa_bench.hashing import digest
 from absa_bench.runner.grid import Experiment, Grid, expand
+from absa_bench.runner.own import OwnCard, own_dataset, try_model
 from absa_bench.runner.request import Request, parse_seeds, parse_shard
-from absa_bench.spec import CLASSES, Dataset, Suite
+from absa_bench.spec import Config, Dataset, Suite, own_suite
 from absa_bench.store import Setup, Store
 from absa_bench.train.hardware import find_devices
 from absa_bench.train.seed import Job
@@ -32,6 +33,12 @@ class Plan:
     downloads: list[Download]
     # In step with the grid's experiments. None until the data and the parser are here to be hashed.
     setups: list[Setup] | None = None
+    fetch_only: bool = False
+    fetch_parser: bool = False
+
+    def again(self) -> "Plan":
+        """After its downloads. A user's files are not read twice."""
+        return make_plan(self.request, fetch_only=self.fetch_only, fetch_parser=self.fetch_parser, suite=self.suite)
 
     @property
     def store(self) -> Store:
@@ -56,12 +63,14 @@ class Plan:
         ]
 
 
-def make_plan(request: Request, *, fetch_only: bool = False, fetch_parser: bool = False) -> Plan:
+def make_plan(
+    request: Request, *, fetch_only: bool = False, fetch_parser: bool = False, suite: Suite | None = None
+) -> Plan:
     """Raises one BenchError that lists everything wrong with the request."""
     problems = Problems()
-    suite, seeds, devices, parser, data = None, [], [], None, None
+    seeds, devices, parser, data = [], [], None, None
     with problems.caught():
-        suite = registry.find_suite(request.suite)
+        suite = suite or _suite(request)
     if suite and not (request.models or suite.models or fetch_only):
         problems.add(f"Name the models to train with --models. Choose from: {', '.join(registry.models())}.")
     with problems.caught():
@@ -80,7 +89,7 @@ def make_plan(request: Request, *, fetch_only: bool = False, fetch_parser: bool 
             Store(request.results).check_writable()
     grid = expand(request, suite, problems)
     with problems.caught():
-        data = missing_data(source for dataset in grid.datasets for source in dataset.sources)
+        data = missing_data(s for each in grid.datasets if not isinstance(each, OwnDataset) for s in each.sources)
     with problems.caught():
         split_parser_name(request.parser)
         parser = find_parser(request.parser) if grid.needs_parser or fetch_parser else None
@@ -89,8 +98,25 @@ def make_plan(request: Request, *, fetch_only: bool = False, fetch_parser: bool 
 
     hashed = [item for item in (data, parser) if isinstance(item, Download)]
     ready = None if isinstance(parser, Download) else parser
-    plan = Plan(request, suite, grid, seeds, devices, ready, hashed + grid.downloads)
+    plan = Plan(request, suite, grid, seeds, devices, ready, hashed + grid.downloads, None, fetch_only, fetch_parser)
     return plan if hashed else replace(plan, setups=[_setup(plan, each) for each in grid.experiments])
+
+
+def _suite(request: Request) -> Suite:
+    if request.has_files and request.suite:
+        raise BenchError("Give either --suite, or your own data with --train, --test and their options.")
+    return own_suite(own_dataset(request)) if request.has_files else registry.find_suite(request.suite or "main")
+
+
+def try_own_models(plan: Plan) -> None:
+    """Each of a user's models, in each of its settings, once its encoder is here."""
+    problems = Problems()
+    waiting = [] if plan.grid.downloads else [experiment for experiment, *_ in plan.missing]
+    for each in {(experiment.name, experiment.config.encoder): experiment for experiment in waiting}.values():
+        if isinstance(each.card, OwnCard):
+            with problems.caught():
+                try_model(each.card, each.config, len(each.dataset.classes), parsed=each.parses is not None)
+    problems.raise_any()
 
 
 def jobs(plan: Plan) -> Iterator[Job]:
@@ -106,11 +132,16 @@ def jobs(plan: Plan) -> Iterator[Job]:
             splits = _splits(experiment.dataset, plan.request.limit, keep_parses=experiment.parses == "file")
         counts = tuple(sum(example.label == name for example in splits["train"]) for name in setup.classes)
         held_out = hold_out_dev(splits, experiment.config.dev_fraction)
-        yield Job(setup, seed, experiment.card.target, experiment.config, held_out, counts, plan.request.keep_weights)
+        card, config = experiment.card, Config(**{key: getattr(experiment.config, key) for key in Config.model_fields})
+        code = card.code if isinstance(card, OwnCard) else None
+        yield Job(setup, seed, card.target, code, config, held_out, counts, plan.request.keep_weights)
 
 
 def _remember_names(plan: Plan) -> None:
-    """So that `predict` finds the same parser and vectors."""
+    """So that `predict` finds the same model, parser and vectors."""
+    for card in (experiment.card for experiment in plan.grid.experiments):
+        if isinstance(card, OwnCard):
+            remember(card.code.digest, str(card.code.root))
     if plan.parser:
         remember(plan.parser.revision, plan.request.parser)
     for encoder in {experiment.config.encoder for experiment in plan.grid.experiments}:
@@ -148,19 +179,21 @@ def _setup(plan: Plan, experiment: Experiment) -> Setup:
         "variant": dataset.variant,
         "encoder_revision": config.encoder and config.encoder.revision,
         "parser_revision": parser and parser.revision,
-        "classes": CLASSES,
+        "classes": dataset.classes,
         "limit": limit,
         "data_hashes": _data_hashes(dataset, limit, experiment.parses == "file", config.dev_fraction),
     }
+    identity |= {"model_source": card.code.digest} if isinstance(card, OwnCard) else {}
     return Setup.model_validate(
         identity
         | {
-            "fingerprint": digest(identity | {"settings": config.model_dump(exclude_defaults=True)}),
+            "fingerprint": digest(identity | {"settings": config.model_dump(mode="json", exclude_defaults=True)}),
+            "deterministic": card.deterministic,
             "preset": experiment.preset,
             "recipe": experiment.recipe,
             "encoder": config.encoder and config.encoder.name,
             "parser": parser.name if parser else experiment.parses,
-            "settings": config.model_dump(),
+            "settings": config.model_dump(mode="json"),
             "changes": experiment.changes,
             "source_hashes": {source.path: source.sha256 for source in dataset.sources if source.sha256},
         }

@@ -1,5 +1,6 @@
 """What the user asked for, and the small grammars of `--seeds`, `--shard` and `--set`."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,18 @@ from absa_bench.errors import BenchError
 
 @dataclass(frozen=True)
 class Request:
-    suite: str
+    suite: str | None = None  # `main`, unless the user gives files
     datasets: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     encoders: tuple[str, ...] = ()
     recipe: str | None = None
     seeds: str | None = None
     settings: tuple[str, ...] = ()  # each KEY=V1,V2
+    train: Path | None = None
+    dev: Path | None = None
+    test: Path | None = None
+    name: str | None = None
+    labels: str | None = None
     parser: str = "stanza"
     reparse: bool = False
     limit: int | None = None
@@ -25,6 +31,22 @@ class Request:
     workers: int | None = None
     threads: int | None = None
     results: Path = Path("results")
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.train or self.dev or self.test or self.name or self.labels)
+
+    @property
+    def command_line(self) -> str:
+        words, usual = ["absa-bench", "run"], Request()
+        for field, value in vars(self).items():
+            if field == "settings":
+                words += [word for setting in value for word in ("--set", setting)]
+            elif value is True:
+                words.append(f"--{field.replace('_', '-')}")
+            elif value != getattr(usual, field):
+                words += [f"--{field}", ",".join(value) if isinstance(value, tuple) else str(value)]
+        return shlex.join(words)
 
 
 def parse_seeds(text: str) -> list[int]:

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from absa_bench.data.parsers import split_parser_name
+from absa_bench.data.splits import sources_by_split
 from absa_bench.encoders import encoder_name
 from absa_bench.runner.estimate import grid_seconds
 from absa_bench.runner.plan import Plan
 from absa_bench.runner.resources import Slot, choose_slots, usable_cores
+from absa_bench.spec import Dataset
 
 HOUR = 3600
 
@@ -31,11 +34,15 @@ def describe(plan: Plan, quick_command: str) -> list[str]:
         )
     lines += [
         f"Suite     {plan.suite.name}: {_listed(dataset.name for dataset in plan.grid.datasets)}",
+        *(f"Data      {_sizes(dataset)}" for dataset in plan.grid.datasets if plan.request.has_files),
         f"Models    {rows}",
         f"Recipe    {experiments[0].recipe}, seeds {_listed(map(str, plan.seeds))}",
     ]
     if plan.grid.needs_parser:
         lines.append(f"Parser    {plan.parser.name if plan.parser else plan.request.parser}")
+        if plan.request.has_files:
+            language = plan.parser.language if plan.parser else split_parser_name(plan.request.parser)[1]
+            lines[-1] += f", for text in the language '{language}'. For another, give --parser stanza:LANG"
     lines += [f"Download  {download}" for download in plan.downloads]
     lines += [f"Note      {note}" for note in [*plan.grid.notes, *(d.caveat for d in plan.grid.datasets)] if note]
 
@@ -66,6 +73,11 @@ def describe(plan: Plan, quick_command: str) -> list[str]:
     if seconds > HOUR and experiments[0].recipe != "quick":
         lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick_command}")
     return lines
+
+
+def _sizes(dataset: Dataset) -> str:
+    sizes = ", ".join(f"{source.n_items:,} {split}" for split, source in sources_by_split(dataset).items())
+    return f"{sizes} items; classes: {_listed(dataset.classes)}"
 
 
 def duration(seconds: float) -> str:

@@ -4,13 +4,16 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import torch
 import transformers
@@ -50,7 +53,7 @@ def attempt(job: Job, slot: Slot, progress: Callable[[float], None], saved: Stat
     except BenchError as error:
         return Crash("an input could not be used", str(error))
     except Exception as error:  # noqa: BLE001 (whatever it is, the other runs go on)
-        return Crash(type(error).__name__, traceback.format_exc())
+        return Crash(type(error).__name__, job.code.explain(error) if job.code else traceback.format_exc())
 
 
 class Worker:
@@ -60,11 +63,8 @@ class Worker:
         self.pipe, far_end = context.Pipe()
         self.process = context.Process(target=_serve, args=(far_end, slot), daemon=True)  # type: ignore[attr-defined]
         # Ctrl-C is the parent's to handle. A child keeps ignoring what its parent ignored when it started.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        with handling(signal.SIG_IGN, signal.SIGINT), _without_main_module():
             self.process.start()
-        finally:
-            signal.signal(signal.SIGINT, handler)
         far_end.close()
 
     def send(self, job: Job, state_path: Path) -> None:
@@ -88,6 +88,28 @@ class Worker:
         self.process.kill()
         self.process.join()
         self.pipe.close()
+
+
+@contextmanager
+def handling(handler: Any, *numbers: int) -> Iterator[None]:
+    """Only the main thread gets signals, and only it may set their handlers."""
+    is_main = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handler) for number in numbers if is_main}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextmanager
+def _without_main_module() -> Iterator[None]:
+    """A spawned process would otherwise run the caller's script again."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _serve(pipe: Connection, slot: Slot) -> None:

@@ -14,6 +14,7 @@ import torch
 from absa_bench.data.example import Splits
 from absa_bench.nn import Config, Model
 from absa_bench.nn.items import load_tokenizer, make_items, vocabulary
+from absa_bench.own_model import Code
 from absa_bench.store import Record, Run, Setup
 from absa_bench.train.evaluate import predict
 from absa_bench.train.fit import Fitting
@@ -29,7 +30,8 @@ class Job:
     setup: Setup
     seed: int
     target: str  # module:Class
-    config: Config
+    code: Code | None  # of a user's model
+    config: Config  # without the model's own settings, whose class a worker may not be able to import yet
     splits: Splits  # with dev held out, and parsed if the model needs that
     class_counts: tuple[int, ...]  # of the whole training split
     keep_weights: bool = False
@@ -42,7 +44,10 @@ def train(job: Job, device: torch.device, progress: Callable[[float], None], sav
         "tags": vocabulary(tag for parse in parses for tag in parse.tags),
         "relations": vocabulary(relation for parse in parses for relation in parse.relations),
     }
-    config = job.config.model_copy(update=facts)
+    if job.code:
+        job.code.load()
+    model_class = pkgutil.resolve_name(job.target)
+    config = model_class.config_class(**job.setup.settings, **facts, encoder=job.config.encoder)
     # All splits at once, so that a vector file is read once.
     every_item = iter(make_items([*chain(*job.splits.values())], load_tokenizer(config.encoder), config))
     items = {split: [*islice(every_item, len(examples))] for split, examples in job.splits.items()}
@@ -52,7 +57,7 @@ def train(job: Job, device: torch.device, progress: Callable[[float], None], sav
     }
 
     make_repeatable(job.seed, device)
-    model: Model = pkgutil.resolve_name(job.target)(config)
+    model: Model = model_class(config)
     n_parameters = sum(parameter.numel() for parameter in model.parameters())
     fitting = Fitting(model, items, gold, device)
     fitting.fit(job.seed, progress, saved)

@@ -15,9 +15,8 @@ from absa_bench.data.fetch import read_source
 from absa_bench.data.splits import load_splits, read
 from absa_bench.runner.request import Request
 from absa_bench.spec import CLASSES, Source
-from absa_bench.store import Store
 from absa_bench.suites import SUITES, sources
-from tests.helpers import table_cells, train_here
+from tests.helpers import cli, table_cells, train_here
 
 pytestmark = pytest.mark.slow
 
@@ -235,17 +234,16 @@ def test_the_majority_class_scores(suite):
         ("laptop14", "bert_pt", 53.29, (73.36, 78.53, 60.09, 83.70, 75.71), (82.40, 93.33, 78.53)),
     ],
 )
-def test_arts_scores(name, predictor, ars, by_slice, on_sources, tmp_path):
-    (run,) = train_here(Request("arts", (name,), ("majority",), seeds="1"))
-    if predictor == "bert_pt":  # the ARTS authors' own predictions, for which they publish the ARS
+def test_arts_scores(name, predictor, ars, by_slice, on_sources):
+    if predictor == "positive":
+        train_here(Request("arts", (name,), ("majority",), seeds="1"))
+    else:  # the ARTS authors' own predictions, for which they publish the ARS
         theirs = pd.read_csv(io.BytesIO(read_source(ARTS_PREDICTIONS[name])), keep_default_na=False)
         theirs.index = theirs["id"].str.replace("_adv4", "_adv3")
         ours = {example.id: (example.text, example.label) for example in splits_of(f"arts/{name}")["arts"]}
         assert ours == {row.Index: (row.sentence, row.gold_label) for row in theirs.itertuples()}
-        rows = run.predictions["split"] == "arts"
-        labels = theirs.loc[run.predictions.loc[rows, "id"], "bert_pt"]
-        run.predictions.loc[rows, "prediction"] = labels.map(CLASSES.index).to_numpy("int8")
-        Store(tmp_path / "results").save(run)
+        theirs["bert_pt"].rename("prediction").to_csv("theirs.csv")
+        assert f"{ars:.2f}" in cli(f"import arts/{name} theirs.csv --name BERT-PT").stdout
 
     cells = scores("arts")
     accuracies = [cells[name, part, "accuracy"] for part in ("all", *SUITES["arts"].slices)]

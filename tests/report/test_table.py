@@ -22,9 +22,9 @@ def text(options=""):
     return " ".join(cli(f"table {options}").stdout.split())
 
 
-def save_all_of_main(**fields):
+def save_all_of_main(first=80, **fields):
     for dataset in SUITES["main"].datasets:
-        for seed, right in enumerate((80, 85), 1):
+        for seed, right in enumerate((first, first + 5), 1):
             save_run(right, seed, dataset=dataset.name, **fields)
 
 
@@ -36,7 +36,7 @@ def test_the_mean_and_spread_are_reported_never_the_best_seed():
     assert (cell["suite"], cell["n_items"], cell["selection"], cell["flags"]) == ("main", 100, "dev", [])
     assert "82.00 ± 3.39" in text()
     assert "82.00 ± 3.39" in text("--format markdown")
-    assert r"82.00 $\pm$ 3.39" in text("--format latex")
+    assert r"82.00{\scriptsize $\pm$3.39}" in text("--format latex")
     assert next(csv.DictReader(io.StringIO(cli("table --format csv").stdout)))["mean"] == "82.0"
 
 
@@ -53,6 +53,8 @@ def test_test_selected_scores_appear_only_on_request_and_labelled():
         ("test", 85),
     ]
     assert re.search(r"CHOSEN ON THE TEST SET.*2 evaluations", text("--select test"))
+    assert "vs dev +5.00" in text("--select test")
+    assert [cell["selection_gain"] for cell in accuracies() + accuracies("--select test")] == [None, 5]
 
 
 def test_ise_and_arts_slices():
@@ -61,7 +63,7 @@ def test_ise_and_arts_slices():
     assert means["ise", "implicit", "accuracy"] == means["full", "all", "accuracy"] == 42
     assert [means["arts", part, "accuracy"] for part in SUITES["arts"].slices] == [44, 44, 40, 40]
     assert means["arts", "all", "ars"] == 40
-    assert "40.00 (44.00)" in text("--suite arts")
+    assert "40.00 from 44.00" in text("--suite arts --format markdown")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +92,7 @@ def test_missing_failed_and_mixed_seeds_are_marked():
         save_run(80, seed, model="vanilla", precision="bf16" if seed == 1 else "float32")
     save_run(80)
     save_failure(2)
-    assert [cell["flags"] for cell in accuracies()] == [["mixed-precision"], ["failed-seed"]]
+    assert [cell["flags"] for cell in accuracies()] == [["mixed-precision"], ["failed-seed", "missing-seed"]]
     assert "80.00!" in text()
     assert "seed 2 failed (the loss is not finite); no run of seed 3" in text()
     save_run(80, 2)
@@ -132,9 +134,11 @@ def test_an_empty_selection_is_an_error(options, message):
 
 def test_no_number_is_cut_at_80_columns():
     save_all_of_main(changes={"a_setting_with_a_long_name": 0.001, "and_another_one": "value"})
-    output = cli("table").stdout
+    save_all_of_main(model="vanilla", first=70)
+    output = cli("table --baseline vanilla --intervals --published").stdout
     assert max(map(len, output.splitlines())) <= 80
     assert output.count("82.50 ± 3.54") == 6
+    assert "…" not in output
 
 
 def test_names_stay_text():
@@ -148,14 +152,17 @@ def test_names_stay_text():
 @pytest.mark.slow
 def test_latex_compiles_and_fits_the_page():
     save_all_of_main(model=AWKWARD)
+    for first, model in enumerate(("vanilla", "dagcn", "textgt", "mlfm", "ghi"), 70):
+        save_all_of_main(first, model=model)
     save_run(80, variant="full")
-    assert cli("table --output tables.tex").exit_code == 0
+    assert cli("table --baseline vanilla --intervals --published --output tables.tex").exit_code == 0
     Path("paper.tex").write_text(
         r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}Text.\input{tables}\end{document}"
     )
     log = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True, check=False, input="")
     assert log.returncode == 0, log.stdout
     assert "Overfull" not in log.stdout
+    assert "too large" not in log.stdout
     page = subprocess.run(["pdftotext", "paper.pdf", "-"], capture_output=True, text=True, check=True).stdout
     assert "b&c%d|[red]*x*<i>#$" in page
     assert page.count("82.50") >= 6
@@ -168,7 +175,7 @@ def test_ablations_show_their_difference_from_the_full_model_trained_alike():
     save_run(60, preset="ghi-no-bias", changes={"top_k": 2})
     found = [(cell["mean"], cell["baseline"], cell["diff"]) for cell in accuracies("--models ghi --ablations")]
     assert found == [(90, None, None), (80, None, None), (60, None, None), (77, "ghi", -3)]
-    assert "77.00 [-3.00]" in text()
+    assert "77.00 (-3.00)" in text("--format markdown")
 
 
 def test_only_a_sweep_shows_dev_scores():

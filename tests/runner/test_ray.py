@@ -15,7 +15,7 @@ from absa_bench.runner.cargo import pack, unpacked
 from absa_bench.runner.cluster import private_cluster_environment
 from absa_bench.runner.plan import jobs, make_plan
 from absa_bench.train.seed import train
-from tests.helpers import CPU, cli, small_request
+from tests.helpers import CPU, ROOT, cli, small_request
 from tests.processes import alive, family, kill, started, wait_until
 from tests.runner.test_stops import assert_same, stored_files
 
@@ -73,17 +73,22 @@ def is_training(node):
 @pytest.mark.slow
 def test_a_lost_nodes_run_is_retried_and_equals_a_local_one(two_nodes, tiny_bert, tmp_path):
     address, (_, other) = two_nodes
-    grid = "run --suite demo --models ghi --seeds 3 --set epochs=3 --threads 1"
+    shutil.copy(ROOT / "examples/near_aspect.py", "mine.py")
+    for split in ("train", "test"):
+        shutil.copy(ROOT / f"suites/demo/{split}.json", ".")
+    grid = "run --train train.json --test test.json --models mine:NearAspect,ghi --recipe quick --seeds 2 --threads 1"
     assert cli(f"{grid} --encoders {tiny_bert.folder} --results local").exit_code == 0
 
     encoder = shutil.copytree(tiny_bert.folder, tmp_path / tiny_bert.folder.name)
     with started(f"{grid} --encoders {encoder} --ray {address}") as command:
         wait_until(lambda: is_training(other))
-        shutil.rmtree(encoder)  # the retry can only have it from Ray
+        shutil.rmtree(encoder)  # the retry can only have these from Ray
+        for name in ("mine.py", "train.json", "test.json"):
+            Path(name).unlink()
         kill(family(other))
         _, errors = command.communicate(timeout=300)
     assert command.returncode == 0, errors
-    assert len(stored_files("results")) == 3
+    assert len(stored_files("results")) == 4
     assert stored_files("results") == stored_files("local")
 
 

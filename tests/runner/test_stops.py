@@ -25,7 +25,7 @@ from absa_bench.train.state import Paused, StateFile
 from tests.helpers import CPU, cli, small_request, table_cells, train_here
 from tests.processes import alive, family, started, wait_until
 
-TIMES = {"train_seconds", "total_seconds"}
+TIMES = {"train_seconds", "total_seconds", "finished"}
 
 
 def assert_same(first, second):

@@ -12,6 +12,7 @@ PARSERS = {"stanza": "en", "spacy": "en_core_web_md"}  # with what follows the c
 
 class Parser(Protocol):
     name: str
+    language: str
     revision: str  # a hash of the library's version and the model's files
 
     def parse(self, sentences: list[Words]) -> list[Parse]: ...

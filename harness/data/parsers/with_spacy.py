@@ -21,6 +21,7 @@ class SpacyParser:
         if "parser" not in meta["pipeline"]:
             raise BenchError(f"The spaCy pipeline '{pipeline}' has no parser. Use one such as en_core_web_md.")
         self.name = f"spacy:{meta['lang']}_{meta['name']}-{meta['version']}"
+        self.language: str = meta["lang"]
         files = [path for path in self.folder.rglob("*") if path.is_file()]
         self.revision = digest(["spacy", version("spacy"), files_digest(files)])
 

@@ -39,7 +39,7 @@ class StanzaParser:
         model = self.depparse.trainer.model
         if not isinstance(model, GraphParser | EnsembleGraphParser) or self.depparse.config.get("reversed"):
             raise BenchError(f"stanza's '{language}' parser gives no usable arc probabilities. Use --parser spacy.")
-        self.name = f"stanza:{language}"
+        self.name, self.language = f"stanza:{language}", language
         settings = [value for key, value in self.pipeline.config.items() if key.endswith("_path") and value]
         paths = [path for value in settings for path in np.atleast_1d(value).tolist() if path]  # an ensemble has lists
         files = {Path(path) for path in paths if Path(path).is_file()}

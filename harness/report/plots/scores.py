@@ -12,9 +12,8 @@ from absa_bench.hashing import digest
 from absa_bench.report.layout import STRATEGIES
 from absa_bench.report.plots import canvas
 from absa_bench.report.rows import Group, group_runs
-from absa_bench.report.scores import Cell, score_group
+from absa_bench.report.scores import Cell, score, score_group
 from absa_bench.report.select import Stored
-from absa_bench.report.table import score
 from absa_bench.store import Setup
 from absa_bench.suites import SUITES
 

@@ -26,7 +26,9 @@ def show_progress(jobs: list[Job]) -> Iterator[Report]:
 
 class Display:
     def __init__(self, jobs: list[Job]) -> None:
-        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self.console = Console(
+            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True, force_jupyter=False
+        )
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self.bars = Progress(
             *columns,
@@ -78,7 +80,7 @@ def _left(started: float, share: float) -> str:
 
 def _name(job: Job) -> str:
     setup = job.setup
-    model = " ".join([setup.preset or setup.model, *(f"{key}={value}" for key, value in setup.changes.items())])
+    model = " ".join([setup.name, *(f"{key}={value}" for key, value in setup.changes.items())])
     return ", ".join(filter(None, [model, setup.encoder, setup.dataset, f"seed {job.seed}"]))
 
 

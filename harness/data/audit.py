@@ -1,0 +1,126 @@
+"""What a data set holds, and what would flatter or cap a score on it: repeats, clashes and overlap."""
+
+import statistics
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import permutations
+
+import regex
+
+from absa_bench.data.example import Example, Splits
+from absa_bench.spec import CLASSES
+
+# Penn Treebank codes for brackets, such as -LRB-, and all but letters and digits.
+IGNORED = regex.compile(r"- ?[lr][rsc]b ?-|[^\p{L}\p{M}\p{N}]")
+# (later, earlier): a model has learnt from the earlier split, or was chosen on it, when it meets the later one.
+LEAKS = (("dev", "train"), ("test", "train"), ("arts", "train"), ("test", "dev"))
+CountCut = Callable[[list[Example]], int]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One split."""
+
+    dataset: str
+    split: str
+    items: int
+    classes: dict[str, int]
+    sentences: int
+    median_words: float
+    most_words: int
+    cut: dict[str, int]  # by encoder
+    duplicates: list[tuple[str, str]]  # each surplus copy, and the item that it repeats
+    clashes: list[list[str]]  # the items of each span that has several labels
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The items of one split that another has too. Each list is part of the one before."""
+
+    dataset: str
+    split: str
+    other_dataset: str
+    other_split: str
+    items: int
+    same_sentence: list[str]
+    same_aspect: list[str]
+    other_label: list[str]
+
+
+@dataclass(frozen=True)
+class Audit:
+    splits: list[Profile]
+    within: list[Overlap]
+    between: list[Overlap]  # only the pairs that share something
+
+
+class Lookup:
+    """A split, searchable whatever the case, spacing and punctuation, in which releases of one text differ."""
+
+    def __init__(self, dataset: str, split: str, examples: list[Example]) -> None:
+        self.dataset, self.split = dataset, split
+        self.keyed = [(example, _key(example.text), _key(example.aspect)) for example in examples]
+        self.labels: dict[str, dict[str, set[str]]] = {}
+        for example, sentence, aspect in self.keyed:
+            self.labels.setdefault(sentence, {}).setdefault(aspect, set()).add(example.label)
+
+    def overlap(self, other: "Lookup") -> Overlap:
+        found = [(e, other.labels[text].get(aspect)) for e, text, aspect in self.keyed if text in other.labels]
+        return Overlap(
+            self.dataset,
+            self.split,
+            other.dataset,
+            other.split,
+            items=len(self.keyed),
+            same_sentence=[example.id for example, _ in found],
+            same_aspect=[example.id for example, labels in found if labels],
+            other_label=[example.id for example, labels in found if labels and example.label not in labels],
+        )
+
+
+def audit(datasets: dict[str, Splits], cutters: dict[str, CountCut]) -> Audit:
+    parts = [(name, split, examples) for name, splits in datasets.items() for split, examples in splits.items()]
+    pairs = list(permutations([Lookup(*part) for part in parts], 2))
+    within = [a.overlap(b) for a, b in pairs if a.dataset == b.dataset and (a.split, b.split) in LEAKS]
+    between = [a.overlap(b) for a, b in pairs if a.dataset != b.dataset]
+    return Audit([_profile(*part, cutters) for part in parts], within, [each for each in between if each.same_sentence])
+
+
+def overlap_warnings(splits: Splits) -> list[str]:
+    lookups = {split: Lookup("", split, examples) for split, examples in splits.items()}
+    overlaps = [lookups[later].overlap(lookups[earlier]) for later, earlier in LEAKS if {later, earlier} <= {*splits}]
+    return [
+        f"The sentence of {len(ids):,} of the {each.items:,} {each.split} items is also in {each.other_split}, "
+        f"{len(each.same_aspect):,} with the same aspect: {', '.join(ids[:5])}{', ...' if len(ids) > 5 else '.'}"
+        for each in overlaps
+        if (ids := each.same_sentence)
+    ]
+
+
+def _profile(dataset: str, split: str, examples: list[Example], cutters: dict[str, CountCut]) -> Profile:
+    spans, firsts, duplicates = defaultdict(list), dict[object, str](), []
+    for example in examples:
+        span = example.text, example.start, example.end
+        spans[span].append(example)
+        if (first := firsts.setdefault((span, example.label), example.id)) != example.id:
+            duplicates.append((example.id, first))
+    counts, lengths = Counter(example.label for example in examples), [len(example.words) for example in examples]
+    return Profile(
+        dataset,
+        split,
+        items=len(examples),
+        classes={name: counts[name] for name in CLASSES},
+        sentences=len({example.text for example in examples}),
+        median_words=statistics.median(lengths),
+        most_words=max(lengths),
+        cut={name: count_cut(examples) for name, count_cut in cutters.items()},
+        duplicates=duplicates,
+        clashes=[[e.id for e in same] for same in spans.values() if len({e.label for e in same}) > 1],
+    )
+
+
+def _key(text: str) -> str:
+    """A text of nothing but symbols or emoji is its own key."""
+    return IGNORED.sub("", unicodedata.normalize("NFC", text).replace("İ", "i").casefold()) or text

@@ -1,0 +1,49 @@
+"""A user's file: its content, and what was noticed while reading it."""
+
+import math
+from functools import cached_property
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from absa_bench.data.own.findings import Findings
+from absa_bench.errors import BenchError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+MAX_BYTES = 500_000_000
+MAX_CHARACTERS = 100_000
+TOO_LONG = f"a text is longer than {MAX_CHARACTERS:,} characters. Split it into sentences"
+
+
+class UserFile(Findings):
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self.path = path
+
+    @cached_property
+    def content(self) -> bytes:
+        try:
+            self.check_size(self.path.stat().st_size)
+            return self.path.read_bytes()
+        except OSError as error:
+            raise BenchError(f"Cannot read {self.path}: {error.strerror}.") from error
+
+    @cached_property
+    def text(self) -> str:
+        """With every kind of line end as a line feed."""
+        # By order, not by the library's `best()`: that judges looks, and takes some sound UTF-8 for Windows-1252.
+        readings = from_bytes(self.content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
+        if decoded is None or "\0" in str(decoded):
+            raise BenchError(
+                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or as an xlsx workbook."
+            )
+        if decoded.encoding == "cp1252" and not self.content.isascii():
+            self.notes.add("read as Windows-1252. If that is not its encoding, save it as UTF-8")
+        if not str(decoded).strip():
+            raise BenchError(f"{self.path} is empty.")
+        return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+    def check_size(self, size: int) -> None:
+        if size > MAX_BYTES:
+            raise BenchError(f"{self.path} holds more than {MAX_BYTES // 10**6} MB. Use a sample of its rows.")

@@ -1,0 +1,63 @@
+"""A record's own tokens and parse, checked."""
+
+from collections.abc import Sequence
+
+from absa_bench.data.example import Parse
+from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, offset
+from absa_bench.data.own.columns import plain
+from absa_bench.data.own.findings import RowFault
+from absa_bench.data.own.objects import Object
+from absa_bench.data.readers import term_runs
+
+PARSE_FIELDS = ("pos", "head", "deprel")
+
+
+def own_tokens(record: Object) -> tuple[tuple[str, ...], Parse | None]:
+    """No words, if the record is raw text."""
+    fields = {plain(key): value for key, value in record.items()}
+    tokens = fields.get("token", fields.get("tokens"))
+    if not isinstance(tokens, list):
+        return (), None
+    words = _strings(tokens, "token")
+    if not any(name in fields for name in PARSE_FIELDS):
+        return words, None
+    tags, heads, relations = (_strings(fields.get(name), name) for name in PARSE_FIELDS)
+    if not len(words) == len(tags) == len(heads) == len(relations):
+        raise RowFault("token, pos, head and deprel differ in length")
+    return words, Parse(tags, _forest(heads), relations)
+
+
+def locate_tokens(words: tuple[str, ...], aspect: str, start: str, end: str) -> tuple[range, str | None]:
+    """As `locate`, with offsets that count tokens."""
+    check_text(" ".join(words), aspect)
+    first, last = offset(start), offset(end)
+    if first is not None and last is not None and last <= len(words) and " ".join(words[first:last]).strip() == aspect:
+        return range(first, last), None
+    if not (runs := term_runs(["".join(word.split()) for word in words], aspect.split())):
+        raise RowFault("the aspect is not among the tokens", aspect)
+    run = min(runs, key=lambda run: abs(run.start - (first or 0)))
+    if start or end:
+        return run, None if run.start == first and last in (None, run.stop) else MENDED
+    return run, REPEATED if len(runs) > 1 else None
+
+
+def _strings(values: object, name: str) -> tuple[str, ...]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise RowFault(f"{name} must be a list with an entry for each token")
+    return tuple(values)
+
+
+def _forest(given: Sequence[str]) -> tuple[int, ...]:
+    heads = tuple(head for head in map(offset, given) if head is not None and head <= len(given))
+    if len(heads) < len(given):
+        raise RowFault("a head must be a token's number, counted from 1, or 0 for a root")
+    rooted = {0}
+    for word in range(1, len(heads) + 1):
+        path = set()
+        while word not in rooted:
+            if word in path:
+                raise RowFault("the heads form a cycle. They count from 1, with 0 for a root")
+            path.add(word)
+            word = heads[word - 1]
+        rooted |= path
+    return heads

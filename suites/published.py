@@ -1,0 +1,52 @@
+"""Every score that the two papers print, as printed, with what arithmetic on them gives reason to doubt."""
+
+import csv
+from functools import cache
+from importlib.resources import files
+
+from absa_bench.spec import Frozen
+
+PAPERS = {"GHI": "Du et al., arXiv:2605.22228v1", "MambaForGCN": "Lawan et al., COLING 2025"}
+CAVEATS = {
+    "other-variant": "this accuracy is a whole count of items only on the `full` test set, not on the stated one",
+    "no-count": "this accuracy is no whole count of the test items, so it may be a mean of runs or be on other data",
+    "above-mean": "this score lies 1.0 to 1.6 standard deviations above the paper's own five-seed mean",
+    "copied-row": "this row equals the BERT row in all six cells",
+    "displaced-row": "this row may be displaced by one, since the row above it equals BERT's (unconfirmed)",
+    "digit": "82.05 is no whole count of the 616 items, while 92.05 is",
+    "same-pair": "DualGCN and SSEGCN have the same two Twitter scores",
+    "probably-accuracy": "captioned macro-F1, but very probably accuracy (193/267 and 135/174)",
+    "zero-shot": "zero-shot in the paper that it is quoted from",
+}
+
+
+class Published(Frozen):
+    paper: str
+    table: int
+    name: str  # as printed
+    model: str | None = None  # its name here
+    encoder: str | None = None  # its name here, if it has one; None if not stated
+    suite: str
+    dataset: str
+    slice: str
+    metric: str
+    value: float
+    std: float | None = None
+    seeds: int | None = None
+    cited: str | None = None  # where the paper takes it from
+    repeated: bool = False  # from another of the paper's tables
+    caveats: str = ""  # keys of CAVEATS
+
+    @property
+    def source(self) -> str:
+        return f"{self.paper} Table {self.table}"
+
+    @property
+    def doubts(self) -> list[str]:
+        return [CAVEATS[key] for key in self.caveats.split()]
+
+
+@cache
+def published() -> list[Published]:
+    lines = (files("absa_bench.suites") / "published.csv").read_text("utf-8").splitlines()
+    return [Published.model_validate({key: text for key, text in row.items() if text}) for row in csv.DictReader(lines)]

@@ -1,0 +1,102 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from torch import nn
+
+from absa_bench.baselines.vanilla.model import Vanilla
+from tests.helpers import ROOT, cli, shell, small_request, train_here
+from tests.made_up_runs import save_failure, save_seeds
+
+REFERENCE = (851, 845, 859, 848, 852)
+
+
+def check(options=""):
+    return cli(f"check --against reference {options}")
+
+
+@pytest.fixture
+def reference():
+    save_seeds(*REFERENCE, items=1000, root="reference", changes={"precision": "float32"})
+
+
+@pytest.mark.parametrize(
+    ("new", "status", "result"),
+    [
+        ((849, 842, 854, 846, 850), 0, "PASS"),
+        ((900, 901, 902), 0, "PASS"),
+        ((835,), 0, "WARN"),
+        ((834, 839, 828, 836, 831), 1, "FAIL"),
+        ((850, 849, 853, 847, 700), 1, "FAIL"),
+    ],
+)
+def test_the_rule_across_model_versions(new, status, result, reference):
+    save_seeds(*REFERENCE, items=1000)  # of the old version, and not to be used
+    save_seeds(*new, items=1000, model_version=2)
+    done = check("--metrics accuracy --format json")
+    (cell,) = json.loads(done.stdout)
+    assert (done.exit_code, cell["result"], cell["drop"]) == (
+        status,
+        result,
+        pytest.approx(85.1 - sum(new) / len(new) / 10),
+    )
+    assert re.search(
+        rf"(?s){cell['threshold']:.2f} +{result}.*model_version was 1, and is 2", check("--metrics accuracy").stdout
+    )
+
+
+def test_a_missing_or_failed_run_never_passes(reference):
+    assert (check().exit_code, "2 MISSING" in check().stdout) == (1, True)
+    save_seeds(*REFERENCE, items=1000, changes={"top_k": 2})
+    assert check().exit_code == 1
+    save_seeds(*REFERENCE, items=1000)
+    assert check().exit_code == 0
+    save_seeds(70, 71, 72, root="reference", dataset="mams")
+    assert [check(options).exit_code for options in ("", "--datasets rest14", "--datasets twitter")] == [1, 0, 2]
+    save_failure(6)
+    assert (check("--datasets rest14").exit_code, "seed 6 failed" in check("--datasets rest14").stdout) == (1, True)
+
+
+def test_what_cannot_be_compared_is_refused(reference):
+    save_seeds(80, 81, 82)
+    save_seeds(80, 81, root="reference", model="vanilla")
+    refused = check()
+    assert refused.exit_code == 2
+    assert "test items differ" in refused.stderr
+    assert "needs 3 seeds or more, but vanilla on minilm on rest14 has 2" in refused.stderr
+    assert "against itself" in check("--results reference").stderr
+    assert "Did you mean 'accuracy'?" in check("--metrics acuracy").stderr
+
+
+def test_a_really_broken_model_fails_and_fresh_seeds_of_a_sound_one_pass(tiny_bert, monkeypatch):
+    """On a file in which one word gives the label away, so that even a tiny encoder learns it."""
+    rows = [f"item {n} is {word},item,{label}" for n in range(60) for word, label in (("good", "pos"), ("bad", "neg"))]
+    Path("train.csv").write_text("\n".join(["text,aspect,label", *rows[:80]]))
+    Path("test.csv").write_text("\n".join(["text,aspect,label", *rows[80:]]))
+
+    def train(seeds, results):
+        files = {"suite": None, "train": Path("train.csv"), "test": Path("test.csv"), "limit": None}
+        train_here(
+            small_request(
+                tiny_bert, "epochs=12", "lr=3e-3", "dev_fraction=0", seeds=seeds, results=Path(results), **files
+            )
+        )
+
+    train("1,2,3", "reference")
+    train("4,5,6", "sound")
+    monkeypatch.setattr(
+        Vanilla, "loss", lambda self, batch, labels: nn.functional.cross_entropy(self(batch), labels.roll(1))
+    )
+    train("4,5,6", "broken")
+    assert check("--results sound").exit_code == 0
+    assert "2 FAIL" in check("--results broken").stdout
+
+
+@pytest.mark.slow
+def test_vanilla_on_the_demo_is_as_good_as_the_committed_reference():
+    shutil.copytree(ROOT / "tests/runs/gate", "reference")
+    trained = shell("run --suite demo --models vanilla --seeds 4 --set precision=float32")
+    assert trained.returncode == 0, trained.stderr
+    assert check().exit_code == 0, check().stdout

@@ -1,0 +1,78 @@
+"""Verdicts on GHI with BERT on Laptop14, published as 79.59 ± 0.79 over five seeds."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.helpers import cli
+from tests.made_up_runs import save_seeds
+
+PAPERS = {"dataset": "laptop14", "encoder": "bert", "recipe": "paper", "items": 1000}
+LEVEL, LOW = (795, 800, 792, 797, 796), (745, 750, 742, 747, 746)
+WHOLE_SPLIT = {"n_dev": 0, "changes": {"dev_fraction": 0}}
+
+
+def verdicts(options=""):
+    result = cli(f"verify --format json {options}")
+    assert result.exit_code == 0, result.stderr
+    return [each for each in json.loads(result.stdout) if each["metric"] == "accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("rights", "fields", "verdict", "reason", "command"),
+    [
+        (LEVEL, {}, "reproduced", "lies within the margin of ±1.5", None),
+        (LEVEL, {"recipe": "quick"}, "reproduced", "lies within", None),
+        (LEVEL[:2], {}, "inconclusive", "at least 3 seeds", "--encoders bert --seeds 5"),
+        ((780, 785, 777, 782, 781), {}, "inconclusive", "crosses the margin", "--seeds 10"),
+        (LOW, {"recipe": "quick"}, "inconclusive", "the quick recipe", "--encoders bert --seeds 5"),
+        (LOW, {"changes": {"top_k": 2}}, "inconclusive", "(top_k)", "--encoders bert --seeds 5"),
+        (LOW, {}, "inconclusive", "might close", "--set dev_fraction=0"),
+        (LOW, WHOLE_SPLIT, "not reproduced", "the gap remains (-4.49)", None),
+        ((845, 850, 842), {}, "not reproduced", "lies outside", None),
+        (LEVEL, {"variant": "full"}, "not comparable", "variant is full", "--suite main"),
+        (LEVEL, {"limit": 1000}, "not comparable", "only 1000 items", "--suite main"),
+    ],
+)
+def test_each_rule(rights, fields, verdict, reason, command):
+    save_seeds(*rights, **PAPERS | fields)
+    (found,) = verdicts("--suite main,full")
+    assert (found["verdict"], found["published"], found["published_in"]) == (verdict, 79.59, "GHI Table 2")
+    assert found["gap"] == pytest.approx(100 * sum(rights) / len(rights) / 1000 - 79.59)
+    assert reason in found["reason"]
+    assert command in found["command"] if command else found["command"] is None
+    assert f"{found['gap']:+.2f}" in cli("verify").stdout
+
+
+def test_a_gap_that_closes_under_the_fields_usual_protocol_is_inconclusive():
+    save_seeds(*LOW, **PAPERS)
+    save_seeds(*LEVEL, **PAPERS | WHOLE_SPLIT)
+    assert sorted((each["verdict"], "the gap is +0.51" in each["reason"]) for each in verdicts()) == [
+        ("inconclusive", True),
+        ("reproduced", False),
+    ]
+
+
+def test_another_encoder_is_not_comparable_and_the_command_is_a_real_one(stand_ins):
+    save_seeds(*LEVEL, **PAPERS | {"encoder": "minilm", "model": "mambaforgcn", "dataset": "twitter"})
+    found = verdicts()
+    assert [(each["verdict"], each["published"]) for each in found] == [
+        ("not comparable", 75.96),
+        ("not comparable", 77.67),
+    ]
+    assert "the encoder is minilm, not bert" in found[1]["reason"]
+    assert "no whole count" in found[1]["caveat"]
+    assert f"  {found[1]['command']}" in cli("verify").stdout.splitlines()
+    assert cli(shlex.join([*found[1]["command"].split()[1:], "--dry-run"])).exit_code == 0
+
+
+def test_a_single_number_gives_a_weaker_verdict():
+    save_seeds(810, 815, 820, **PAPERS | {"model": "mambaforgcn"})
+    (found,) = verdicts()
+    assert (found["verdict"], "single run" in found["reason"]) == ("reproduced", True)
+
+
+def test_runs_with_no_published_figure():
+    save_seeds(70, model="majority")
+    assert "no figure for any of these runs: majority on rest14" in cli("verify").stderr

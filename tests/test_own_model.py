@@ -1,0 +1,121 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from absa_bench.own_model import read_code
+from absa_bench.runner.plan import jobs, make_plan
+from absa_bench.train.seed import train
+from tests.helpers import CPU, ROOT, cli, small_request, table_cells, train_here
+
+EXAMPLE = (ROOT / "examples/near_aspect.py").read_text()
+LAST_LINE = "        return self.classify(pooled)  # (B, C)"
+
+
+@pytest.fixture(autouse=True)
+def own_imports(monkeypatch):
+    for name in ("path", "meta_path"):
+        monkeypatch.setattr(sys, name, [*getattr(sys, name)])
+
+
+def run(options, encoder):
+    return cli(f"run --suite demo --encoders {encoder.folder} --limit 40 --seeds 2 --set epochs=1 {options}")
+
+
+def versions(options=""):
+    return [cell["fingerprint"] for cell in table_cells(options) if cell["metric"] == "accuracy"]
+
+
+def test_the_example_gets_settings_seeds_tests_and_predictions(tiny_bert, tiny_stanza):
+    model = f"{ROOT}/examples/near_aspect.py:NearAspect"
+    result = run(f"--models {model},vanilla --set decay=0.3,0.5 --keep-weights", tiny_bert)
+    assert result.exit_code == 0, result.stderr
+    cells = [cell for cell in table_cells("--baseline vanilla") if cell["metric"] == "accuracy"][1:]
+    assert [cell["label"] for cell in cells] == [
+        f"near_aspect:NearAspect decay={decay} epochs=1 limit=40" for decay in (0.3, 0.5)
+    ]
+    assert all(cell["seeds"] == [1, 2] and cell["diff_low"] is not None for cell in cells)
+    record = next(Path("results/near_aspect_NearAspect").rglob("run.json"))
+    assert str(ROOT) not in record.read_text()
+    new_text = cli(f"predict {record.parent} --text 'The soup was cold.' --aspect soup --format json")
+    assert json.loads(new_text.stdout)[0]["run"] == "near_aspect:NearAspect"
+
+
+def test_an_edit_gives_new_runs_and_the_table_shows_the_current_version(tiny_bert):
+    request = small_request(tiny_bert, models=("mine:NearAspect",), keep_weights=True, limit=None)
+    Path("mine.py").write_text(EXAMPLE + "import helper\n")
+    Path("helper.py").write_text("SCALE = 1\n")
+    train_here(request)
+    (first,) = versions()
+    Path("item.json").write_text(cli("data show demo").stdout.splitlines()[0])
+    assert cli("predict mine:NearAspect --input item.json").exit_code == 0
+
+    Path("helper.py").write_bytes(b"SCALE = 1\r\n")
+    assert train_here(request) == []
+    Path("helper.py").write_text("SCALE = 2\n")
+    assert "has been edited since" in " ".join(cli("table").stdout.split())
+    assert "earlier version" in cli("predict mine:NearAspect --input item.json").stderr
+    train_here(request)
+    assert sys.modules["helper"].SCALE == 2
+    (second,) = versions()
+    assert sorted(versions("--all-versions")) == sorted({first, second})
+    assert first != second
+    assert "has 1 older version stored" in " ".join(cli("table").stdout.split())
+
+    Path("helper.py").write_text("SCALE = 1\n")
+    assert versions() == [first]
+    Path("mine.py").unlink()
+    assert versions() == [second]
+
+
+def test_a_job_carries_the_code_that_was_hashed(tiny_bert):
+    Path("nets/parts").mkdir(parents=True)
+    Path("nets/parts/__init__.py").write_text("from .pool import NearAspect\n")
+    Path("nets/parts/pool.py").write_text(EXAMPLE)
+    Path("nets/mine.py").write_text("from . import parts\nMine = parts.NearAspect\n")
+    Path("unrelated.py").write_text("")
+    assert set(read_code("nets.mine:Mine").files) == {"nets", "nets.mine", "nets.parts", "nets.parts.pool"}
+    (job,) = jobs(make_plan(small_request(tiny_bert, models=("nets.mine:Mine",))))
+    shutil.rmtree("nets")
+    assert train(job, CPU, lambda share: None).record.settings["decay"] == 0.5
+
+
+def test_its_declared_defaults_are_its_paper_recipe(tiny_bert):
+    Path("mine.py").write_text(EXAMPLE.replace("    decay: float", "    lr: float = 0.5\n    decay: float"))
+    for recipe, lr in {"paper": 0.5, "quick": 1e-4}.items():
+        (setup,) = make_plan(small_request(tiny_bert, models=("mine:NearAspect",), recipe=recipe)).setups
+        assert (setup.settings["lr"], "lr" in setup.changes) == (lr, False)
+
+
+@pytest.mark.parametrize(
+    ("given", "old", "new", "messages"),
+    [
+        ("mien:NearAspect", "", "", ["there is no mien.py"]),
+        ("mine:NearAspec", "", "", ["Did you mean 'NearAspect'?"]),
+        ("mine:NearAspectConfig", "", "", ["must be a subclass of absa_bench.nn.Model"]),
+        ("mine:", "", "", ["write mine:Mine"]),
+        ("mine:NearAspect", LAST_LINE, "        return pooled", ["shape (5, 3)", "but gave one of shape (5, "]),
+        ("mine:NearAspect", LAST_LINE, "        return {'logits': pooled}", ["but gave a dict"]),
+        ("mine:NearAspect", LAST_LINE, "        return 1 / 0", ['mine.py", line 28', "return 1 / 0", "ZeroDivision"]),
+        ("mine:NearAspect", LAST_LINE, "        return (", ['mine.py", line 28', "SyntaxError"]),
+        ("mine:NearAspect", "from torch", "import nowhere\nfrom torch", ["line 7", "No module named 'nowhere'"]),
+        ("mine:NearAspect", "needs_parse = True", "", ["must set needs_parse = True"]),
+        ("mine:NearAspect", "float = 0.5", "float", ["--set decay=VALUE"]),
+    ],
+)
+def test_faults_are_explained_before_the_grid_starts(given, old, new, messages, tiny_bert):
+    Path("mine.py").write_text(EXAMPLE.replace(old, new))
+    result = run(f"--models vanilla,{given}", tiny_bert)
+    assert result.exit_code == 2
+    assert [message for message in messages if message not in result.stderr] == [], result.stderr
+    assert "runner" not in result.stderr
+    assert not Path("results").exists()
+
+
+def test_an_error_in_mid_training_shows_the_users_traceback(tiny_bert):
+    Path("mine.py").write_text(EXAMPLE.replace(LAST_LINE, f"        assert len(batch) < 9, 'too many'\n{LAST_LINE}"))
+    result = run("--models mine:NearAspect", tiny_bert)
+    assert result.exit_code == 1
+    assert 'mine.py", line 28, in forward\n    assert len(batch) < 9' in result.stderr
