@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import signal
 import site
 import socket
@@ -26,6 +27,7 @@ from absa_bench.train.seed import Job
 
 RETRIES = 3  # after the loss of a worker or a node
 MOST_IN_FLIGHT = 200  # each holds a lock, and so an open file
+TOKEN = secrets.token_hex(32)  # one for all the clusters of a process, since Ray keeps the first that it reads
 log = logging.getLogger(__name__)
 
 
@@ -88,6 +90,7 @@ def private_cluster_environment() -> Iterator[None]:
         settings = {
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, binds to loopback on any system
+            "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", TOKEN),
             "HOME": home,
             "PYTHONUSERBASE": site.getuserbase(),
             "ABSA_BENCH_CACHE": str(cache_folder()),

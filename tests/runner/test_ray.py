@@ -1,11 +1,8 @@
 """A real Ray cluster on loopback."""
 
-import os
+import shlex
 import shutil
-import socket
-import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -18,8 +15,6 @@ from absa_bench.train.seed import train
 from tests.helpers import CPU, ROOT, cli, small_request
 from tests.processes import alive, family, kill, started, wait_until
 from tests.runner.test_stops import assert_same, stored_files
-
-RAY = str(Path(sys.executable).with_name("ray"))
 
 
 @pytest.mark.parametrize("architecture", ["deberta", "glove"])
@@ -40,27 +35,17 @@ def test_a_cluster_that_does_not_answer(tiny_bert, dead_url):
 
 
 @pytest.fixture
-def two_nodes(tmp_path_factory):
-    """Each has one CPU, and a cache and working folder of its own."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    scratch = tmp_path_factory.mktemp("ray")
-    head = f"--head --port {address.split(':')[1]} --include-dashboard false --disable-usage-stats"
-    with private_cluster_environment(), ExitStack() as stack:
-        nodes = []
-        for name, role in {"head": head, "other": f"--address {address}"}.items():
-            (scratch / name).mkdir()
-            log = stack.enter_context((scratch / name / "log").open("w"))
-            line = f"start {role} --num-cpus 1 --num-gpus 0 --object-store-memory 100000000 --block"
-            environment = os.environ | {"ABSA_BENCH_CACHE": str(scratch / name), "PYTHONUNBUFFERED": "1"}
-            nodes.append(
-                stack.enter_context(
-                    started(line, RAY, cwd=scratch / name, env=environment, stdout=log, stderr=subprocess.STDOUT)
-                )
-            )
-            wait_until(lambda log=log: "Ray runtime started" in Path(log.name).read_text())
-        yield address, nodes
+def two_nodes(tmp_path_factory, monkeypatch):
+    """The cluster's address, and the process of the node that is not its head."""
+    script, options = (
+        str(Path(__file__).with_name("ray_nodes.py")),
+        {"cwd": tmp_path_factory.mktemp("ray"), "stderr": None},
+    )
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    with private_cluster_environment(), started(shlex.quote(script), sys.executable, **options) as cluster:
+        address, other = cluster.stdout.readline().split()
+        assert address.startswith("127.0.0.1:")
+        yield address, psutil.Process(int(other))
 
 
 def is_training(node):
@@ -72,7 +57,7 @@ def is_training(node):
 
 @pytest.mark.slow
 def test_a_lost_nodes_run_is_retried_and_equals_a_local_one(two_nodes, tiny_bert, tmp_path):
-    address, (_, other) = two_nodes
+    address, other = two_nodes
     shutil.copy(ROOT / "examples/near_aspect.py", "mine.py")
     for split in ("train", "test"):
         shutil.copy(ROOT / f"suites/demo/{split}.json", ".")
