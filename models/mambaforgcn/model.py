@@ -63,9 +63,10 @@ class MambaForGCN(Model):
         return logits
 
     def rate_and_decay(self, name: str, parameter: Tensor) -> tuple[float, float]:
-        """As in Mamba, A, D and Δ's bias are never decayed. An L2 penalty would outweigh their gradients."""
+        """A, D and the maps to Δ, B and C are never decayed. An L2 penalty would outweigh their gradients."""
         lr, decay = super().rate_and_decay(name, parameter)
-        return lr, 0.0 if name.endswith(("mamba.log_a", "mamba.skip", "mamba.step.bias")) else decay
+        is_spared = name.partition("mamba.")[2].startswith(("log_a", "skip", "step.", "select."))
+        return lr, 0.0 if is_spared else decay
 
 
 def syntactic_adjacency(batch: Batch) -> Tensor:

@@ -156,9 +156,10 @@ def test_splines_match_scipy():
 
 
 @pytest.mark.parametrize("decay_biases", [False, True])
-def test_a_d_and_the_step_bias_are_never_decayed(decay_biases, tiny_bert):
+def test_a_d_and_the_selective_maps_are_never_decayed(decay_biases, tiny_bert):
     model = build("mambaforgcn", tiny_bert, decay_biases=decay_biases)
     decays = [(id(p), group["weight_decay"]) for group in model.parameter_groups() for p in group["params"]]
     assert sorted(key for key, _ in decays) == sorted(map(id, model.parameters()))
     mamba, decay = model.formers[0].mamba, dict(decays)
-    assert [decay[id(p)] for p in (mamba.log_a, mamba.skip, mamba.step.bias, mamba.step.weight)] == [0, 0, 0, 0.01]
+    spared = (mamba.log_a, mamba.skip, mamba.step.bias, mamba.step.weight, mamba.select.weight)
+    assert [decay[id(p)] for p in (*spared, mamba.expand.weight, mamba.project.weight)] == [0] * 5 + [0.01] * 2
