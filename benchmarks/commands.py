@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,8 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
 from plain import fetched
 
 COMMAND = str(Path(sys.executable).with_name("absa-bench"))
@@ -76,19 +77,28 @@ def scale(options: argparse.Namespace) -> None:
 
 
 def table(options: argparse.Namespace) -> None:
-    """A bare `table` of 3,000 runs: copies of the majority model's on `main`, as 600 experiments of 5 seeds."""
+    """`table` on made-up runs of `main`, 5 seeds each: 6 models, bare and with intervals and tests; and 100, bare."""
     with TemporaryDirectory() as folder:
-        first, copies = Path(folder, "first"), Path(folder, "copies")
-        made = measure(COMMAND, "run", "--suite", "main", "--models", "majority", "--results", first, results=first)
-        few = measure(COMMAND, "table", "--results", first)
-        for index in range(100):
-            for file in first.rglob("run.json"):
-                record = json.loads(file.read_bytes()) | {"model": f"model-{index}"}
-                record["fingerprint"] += str(index)
-                copy = shutil.copytree(file.parent, copies.joinpath(record["model"], *file.parts[-4:-1]))
-                (copy / "run.json").write_text(json.dumps(record))
-        many = measure(COMMAND, "table", "--results", copies)
-    print(f"{len(made.records)} runs: {few.seconds:.1f} s. {100 * len(made.records)} runs: {many.seconds:.1f} s")
+        first, few, many = (Path(folder, name) for name in ("first", "few", "many"))
+        measure(COMMAND, "run", "--suite", "main", "--models", "majority", "--results", first)
+        make_up(first, few, models=6)
+        make_up(first, many, models=100)
+        for results, more in ((few, ""), (few, "--intervals --baseline model-0"), (many, "")):
+            done = measure(COMMAND, "table", "--results", results, *more.split(), results=results)
+            print(f"{len(done.records)} runs {more}: {done.seconds:.1f} s")
+
+
+def make_up(source: Path, target: Path, models: int) -> None:
+    """Copies of each run under other names, with a random quarter of the predictions wrong."""
+    generator = np.random.default_rng(0)
+    for file in source.rglob("run.json"):
+        record, frame = json.loads(file.read_bytes()), pd.read_parquet(file.with_name("predictions.parquet"))
+        for index in range(models):
+            own = {"model": f"model-{index}", "fingerprint": f"{record['fingerprint']}{index}", "deterministic": False}
+            (copy := target.joinpath(f"model-{index}", *file.parts[-4:-1])).mkdir(parents=True)
+            (copy / "run.json").write_text(json.dumps(record | own))
+            wrong = generator.random(len(frame)) < 0.25
+            frame.assign(prediction=(frame["gold"] + wrong) % 3).to_parquet(copy / "predictions.parquet")
 
 
 def main() -> None:

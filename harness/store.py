@@ -105,6 +105,7 @@ class Failure(Setup):
     format: Literal[1] = 1
     seed: int
     error: str
+    finished: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
 class Labels(NamedTuple):
@@ -232,8 +233,11 @@ class Store:
         return sorted(self.root.glob("*/*/*/seed-*"))
 
 
-def load(paths: Iterable[Path], *, whole: bool = False) -> tuple[list[Run], list[Failure]]:
-    """The runs at these paths, each seed once, and the failures that no run has made good."""
+def load(paths: Iterable[Path], *, whole: bool = False, strict: bool = False) -> tuple[list[Run], list[Failure]]:
+    """The runs at these paths, each seed once, and the failures that no run has made good.
+
+    What has to be left out is warned of, or with `strict` refused.
+    """
     runs: dict[tuple[str, int], Run] = {}
     failures: dict[tuple[str, int], Failure] = {}
     for path in paths:
@@ -242,9 +246,17 @@ def load(paths: Iterable[Path], *, whole: bool = False) -> tuple[list[Run], list
         found = _read(path, whole)
         if isinstance(found, Run):
             key = found.record.fingerprint, found.record.seed
-            runs[key] = found if key not in runs or found.weights_folder else runs[key]
+            kept = runs.setdefault(key, found)
+            if kept is found or kept.predictions["prediction"].equals(found.predictions["prediction"]):
+                runs[key] = found if found.weights_folder else kept
+            elif strict or found.record.imported:  # two systems may have been imported under one name
+                raise BenchError(f"{kept.folder} and {path} are one run with different predictions. Use only one.")
+            else:
+                log.warning("Left out %s, since %s is the same run with other predictions.", path, kept.folder)
         elif isinstance(found, Failure):
             failures.setdefault((found.fingerprint, found.seed), found)
+        elif strict:
+            raise BenchError(f"{path} is damaged ({found}). `run` trains it again.")
         else:
             log.warning("Left out %s, which is damaged (%s). `run` trains it again.", path, found)
     return list(runs.values()), [failure for key, failure in failures.items() if key not in runs]

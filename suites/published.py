@@ -9,6 +9,7 @@ from absa_bench.spec import Frozen
 PAPERS = {"GHI": "Du et al., arXiv:2605.22228v1", "MambaForGCN": "Lawan et al., COLING 2025"}
 CAVEATS = {
     "other-variant": "this accuracy is a whole count of items only on the `full` test set, not on the stated one",
+    "other-copy": "this accuracy is a whole count only of 3,524 items, the size of PyABSA's copy, not of the 3,530",
     "no-count": "this accuracy is no whole count of the test items, so it may be a mean of runs or be on other data",
     "above-mean": "this score lies 1.0 to 1.6 standard deviations above the paper's own five-seed mean",
     "copied-row": "this row equals the BERT row in all six cells",

@@ -1,6 +1,6 @@
 """What a reader has to know about a table's numbers: the protocol, the test, and each reason for doubt."""
 
-from absa_bench.report.rows import grouped
+from absa_bench.report.rows import grouped, unlike_settings
 from absa_bench.report.scores import OUTLIER, Cell
 from absa_bench.report.sheet import METRIC_WORDS, listed
 from absa_bench.stats.bootstrap import RESAMPLES
@@ -15,15 +15,15 @@ SELECTIONS = {
 METHOD = f"variance between seeds plus that of {RESAMPLES:,} resamples of the test sentences"
 
 
-def protocol(cells: list[Cell], intervals: bool = False) -> str:
+def _protocol(cells: list[Cell], lead: str) -> str:
     trained = [cell for cell in cells if cell.selection != IMPORTED]
     setups = [cell.group.setup for cell in trained]
     seeds = sorted({seed for cell in trained or cells for seed in cell.group.seeds})
-    spread = f"Mean ± standard deviation over seeds {listed(seeds)}" if len(seeds) > 1 else f"Seed {listed(seeds)}"
+    spread = f"{lead} over seeds {listed(seeds)}" if len(seeds) > 1 else f"Seed {listed(seeds)}"
     selections = " or ".join(dict.fromkeys(SELECTIONS[cell.selection] for cell in trained))
     if trained and trained[0].selection == "test":
         counts = sorted({len(run.record.curve) for cell in trained for run in cell.group.runs})
-        selections += f" (best of {listed(counts)} evaluations); 'vs dev' is the gain over those chosen on dev"
+        selections += f" (best of {listed(counts)} evaluations)"
     facts = {
         "Data variant": listed(cell.group.setup.variant for cell in cells),
         "Encoder": listed(setup.encoder for setup in setups if setup.encoder),
@@ -33,14 +33,31 @@ def protocol(cells: list[Cell], intervals: bool = False) -> str:
     parts = [
         "; ".join(filter(None, [f"{spread if seeds else 'No seed finished'}, in percent", selections])),
         *(f"{name}: {value}" for name, value in facts.items() if value),
+    ]
+    return ". ".join(filter(None, parts))
+
+
+def of_scores(cells: list[Cell], intervals: bool = False) -> str:
+    parts = [
+        _protocol(cells, "Mean ± standard deviation"),
+        "'vs dev' is the gain over checkpoints chosen on dev" * any(cell.dev_selected for cell in cells),
         "'from' gives the score on the sources of the same items" * any(cell.source_scores for cell in cells),
         f"In square brackets, uncorrected 95% intervals: {METHOD}" * intervals,
-        testing(cells),
+        _testing(cells),
     ]
     return ". ".join(filter(None, parts)) + "."
 
 
-def testing(cells: list[Cell]) -> str:
+def of_differences(cells: list[Cell]) -> str:
+    protocol = _protocol(with_baselines(cells), "Differences of means")
+    return f"{protocol}. In square brackets, uncorrected 95% intervals. {_testing(cells)}."
+
+
+def with_baselines(cells: list[Cell]) -> list[Cell]:
+    return list(dict.fromkeys([*cells, *(cell.comparison.baseline for cell in cells if cell.comparison)]))
+
+
+def _testing(cells: list[Cell]) -> str:
     compared = [(cell, cell.comparison) for cell in cells if cell.comparison]
     if not compared:
         return "No significance test"
@@ -85,13 +102,24 @@ def notes(cells: list[Cell], intervals: bool = False) -> list[str]:
         if doubts := dict.fromkeys(doubt for cell in own for doubt in warnings(cell)):
             said.append(f"! {where}: {'; '.join(doubts)}.")
         said += [f"{where}: no difference is given, since {cell.uncompared}." for cell in own if cell.uncompared]
-    said += _cuts(cells)
+    said += [*filter(None, map(_mismatch, cells)), *_cuts(cells)]
     if imports := [f"{cell.group.label} ({len(cell.group.runs)})" for cell in cells if cell.selection == IMPORTED]:
         said.append(
             f"Imported, so their training and selection are not known (seeds in parentheses): {listed(imports)}."
         )
     compared = [each for cell in cells if cell.comparison for each in (cell, cell.comparison.baseline)]
     return [*dict.fromkeys(said), *_limits([cell for cell in (cells if intervals else compared) if cell.scores])]
+
+
+def _mismatch(cell: Cell) -> str | None:
+    if not cell.comparison:
+        return None
+    ours, theirs = cell.group.setup, cell.comparison.baseline.group.setup
+    unlike = [what for what in ("encoder", "recipe") if getattr(ours, what) != getattr(theirs, what)]
+    unlike += unlike_settings(ours, theirs)
+    if not (unlike and ours.encoder and theirs.encoder) or ours.name == theirs.name:
+        return None
+    return f"{cell.group.described} and its baseline differ in {listed(unlike)}, which may be the cause of a gap."
 
 
 def _limits(cells: list[Cell]) -> list[str]:

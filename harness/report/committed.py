@@ -44,6 +44,9 @@ def read_page(path: Path, form: str) -> tuple[str, list[Block]]:
             end = MARKERS[form][1].replace(" *", " ")
             raise BenchError(f"{path}, line {line}: this block has no end. Close it with a line: {end}")
         blocks.append(Block(opening[1], opening.end(), closing.start(), line))
+    if stray := next((end for end in last.finditer(live) if end.start() not in [b.end for b in blocks]), None):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise BenchError(f"{path}, line {line}: this ends no block. Put a block's opening on one line of its own.")
     return text, blocks
 
 

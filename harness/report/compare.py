@@ -127,25 +127,14 @@ def _power(cell: Cell) -> dict[str, Any]:
 
 def _figures(shown: Shown, more_notes: list[str]) -> Table:
     cells = [cell for _, cell in shown]
-    (a, b), both = _names(cells[0]), [*cells, *map(_baseline, cells)]
+    (a, b), both = _names(cells[0]), captions.with_baselines(cells)
     labels = [a, b, "Difference", "95% interval", "p", "p after Holm", "p, this test set only"]
     labels += ["Smallest detectable", "Seeds to settle it"]
     columns = zip(*map(_column, cells), strict=True)
     rows = [Row([label], list(entries)) for label, entries in zip(labels, columns, strict=True)]
-    differing = [
-        what
-        for what in ("encoder", "recipe")
-        if any(len({getattr(each.group.setup, what) for each in (cell, _baseline(cell))}) > 1 for cell in cells)
-        if not any(cell.group.setup.imported or not cell.group.setup.encoder for cell in both)
-    ]
-    notes = [
-        POWER_NOTE,
-        f"The two differ in {' and '.join(differing)}, which may be the cause of a gap." * bool(differing),
-        *captions.notes(both),
-        *more_notes,
-    ]
+    notes = [POWER_NOTE, *captions.notes(both), *more_notes]
     headings = [(cell.place[0], column.heading) for column, cell in shown]
-    return Table(_answer(shown), captions.protocol(both), [""], headings, rows, [note for note in notes if note])
+    return Table(_answer(shown), captions.of_scores(both), [""], headings, rows, notes)
 
 
 def _column(cell: Cell) -> list[Entry]:

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from absa_bench import registry
+from absa_bench.encoders import encoder_name
 from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.own_model import current_digest
 from absa_bench.report import captions, formats
 from absa_bench.report.layout import headline
-from absa_bench.report.naming import ambiguous
+from absa_bench.report.naming import ambiguous, is_model, plain_name
 from absa_bench.report.rows import grouped
 from absa_bench.report.scores import Cell, score_suites
 from absa_bench.report.select import Filter, NoRuns, Stored, select
 from absa_bench.report.sheet import ABSENT, METRICS, Entry, Row, Table, listed, with_spread
 from absa_bench.stats import rules
+from absa_bench.store import Setup
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Outcome:
     reference: Cell
     new: Cell | None
     gate: rules.Gate | None  # None if the new runs are missing
+    outdated: str | None = None  # why the stored ones do not count as new
 
     @property
     def result(self) -> str:
@@ -36,11 +41,11 @@ def check(folders: list[Path], against: Path, wanted: Filter, metrics: tuple[str
         raise BenchError(f"{against} is among the new results too, so it would be checked against itself.")
     if wrong := [metric for metric in metrics if metric not in METRICS]:
         raise unknown("metric", wrong[0], METRICS)
-    references = _latest(_gated(select([against], wanted), metrics))
-    if not references:
-        raise BenchError(f"No cell of {against} has the metric {listed(metrics)}.")
+    references = _latest(_gated(select([against], wanted, strict=True), metrics))
+    if absent := _not_covered(references, wanted, metrics):
+        raise BenchError(f"{against} has no reference for {listed(absent)} under these options.")
     try:
-        stored = select(folders, Filter())
+        stored = select(folders, Filter(), strict=True)
     except NoRuns:
         stored = Stored([], [], [])
     candidates = {_key(own[0]): own for own in grouped(_latest(_gated(stored, metrics)), _key)}
@@ -49,8 +54,11 @@ def check(folders: list[Path], against: Path, wanted: Filter, metrics: tuple[str
     for reference in references:
         with problems.caught():
             new = _counterpart(reference, candidates.get(_key(reference), []))
-            gate = rules.gate(reference.scores, new.scores, len(references)) if new and new.scores else None
-            outcomes.append(Outcome(reference, new, gate))
+            if new and (outdated := _outdated(new.group.setup, reference.group.setup)):
+                outcomes.append(Outcome(reference, None, None, outdated))
+            else:
+                gate = rules.gate(reference.scores, new.scores, len(references)) if new and new.scores else None
+                outcomes.append(Outcome(reference, new, gate))
     problems.raise_any()
     return outcomes
 
@@ -58,6 +66,25 @@ def check(folders: list[Path], against: Path, wanted: Filter, metrics: tuple[str
 def _gated(stored: Stored, metrics: tuple[str, ...]) -> list[Cell]:
     shown = (cell for suite, cells in score_suites(stored).items() for _, cell in headline(suite, cells))
     return [cell for cell in shown if cell.n_items != 0 and (not metrics or cell.metric in metrics)]
+
+
+def _not_covered(references: list[Cell], wanted: Filter, metrics: tuple[str, ...]) -> list[str]:
+    """A gate must not pass on less than it was asked to check."""
+    setups = [cell.group.setup for cell in references]
+    present = {name for cell in references for name in (cell.suite.name, cell.place[0], cell.metric)}
+    present |= {name for setup in setups if setup.encoder for name in (setup.encoder, setup.encoder.partition(":")[0])}
+    asked = [*wanted.suites, *wanted.datasets, *map(encoder_name, wanted.encoders), *metrics]
+    models = [name for name in wanted.models if not any(is_model(setup, plain_name(name)) for setup in setups)]
+    return [*(name for name in asked if name not in present), *models]
+
+
+def _outdated(new: Setup, reference: Setup) -> str | None:
+    card = registry.cards().get(new.model)
+    if new.model_version < (due := max(reference.model_version, card.version if card else 0)):
+        return f"the stored runs are of version {new.model_version}, and version {due} is due"
+    if new.model_source and current_digest(new.model) not in (None, new.model_source):
+        return "its file has been edited since the stored runs"
+    return None
 
 
 def _key(cell: Cell) -> tuple[object, ...]:
@@ -69,10 +96,8 @@ def _key(cell: Cell) -> tuple[object, ...]:
 
 def _latest(cells: list[Cell]) -> list[Cell]:
     """Runs of an earlier version that still lie in a folder must not answer for the present one."""
-    versions: dict[str, int] = {}
-    for setup in (cell.group.setup for cell in cells):
-        versions[setup.model] = max(setup.model_version, versions.get(setup.model, 0))
-    return [cell for cell in cells if cell.group.setup.model_version == versions[cell.group.setup.model]]
+    latest = {_key(own[0]): max(cell.group.setup.model_version for cell in own) for own in grouped(cells, _key)}
+    return [cell for cell in cells if cell.group.setup.model_version == latest[_key(cell)]]
 
 
 def _counterpart(reference: Cell, candidates: list[Cell]) -> Cell | None:
@@ -130,7 +155,8 @@ def _notes(outcome: Outcome) -> list[str]:
     group = outcome.reference.group
     where = f"{group.described}, {group.setup.dataset}"
     if outcome.new is None:
-        return [f"{where}: there is no new run with this encoder, recipe ({group.setup.recipe}) and settings."]
+        absent = f"there is no new run with this encoder, recipe ({group.setup.recipe}) and settings"
+        return [f"{where}: {outcome.outdated or absent}."]
     notes = [f"{where}: {warning}." for warning in captions.warnings(replace(outcome.new, missing_seeds=[]))]
     identity = {"model_version", "model_source", "encoder_revision", "parser", "parser_revision"}
     before, after = (each.setup.model_dump(include=identity) for each in (group, outcome.new.group))

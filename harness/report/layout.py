@@ -114,7 +114,7 @@ def _scores(grid: Grid, title: str, intervals: bool, figures: list[Published], n
     quoted, quoted_notes = _published_rows(grid, figures)
     return Table(
         f"{grid.suite.name}: {title}",
-        captions.protocol(grid.shown, intervals),
+        captions.of_scores(grid.shown, intervals),
         grid.label_headings,
         grid.headings,
         rows + quoted,
@@ -125,14 +125,19 @@ def _scores(grid: Grid, title: str, intervals: bool, figures: list[Published], n
 
 def _differences(grid: Grid, title: str) -> Table:
     def entry(cell: Cell, _: Column) -> Entry:
+        mark = "!" * any(map(captions.warnings, captions.with_baselines([cell])))
         if not (cell.comparison and (estimate := cell.comparison.estimate)):
-            return Entry(_gain(cell), below=("no test",))
+            return Entry(_gain(cell), mark, ("no test",))
         tests = f"p {p_text(estimate.p)}", f"Holm {p_text(cell.comparison.p_holm)}"
-        return Entry(_gain(cell), below=(interval_text(estimate.interval(), "+"), *tests))
+        return Entry(_gain(cell), mark, (interval_text(estimate.interval(), "+"), *tests))
 
-    caption = f"In points, with uncorrected 95% intervals. {captions.testing(grid.shown)}."
     return Table(
-        f"{grid.suite.name}: differences in {title}", caption, grid.label_headings, grid.headings, grid.fill(entry)
+        f"{grid.suite.name}: differences in {title}",
+        captions.of_differences(grid.shown),
+        grid.label_headings,
+        grid.headings,
+        grid.fill(entry),
+        captions.notes(captions.with_baselines(grid.shown)),
     )
 
 

@@ -1,6 +1,6 @@
 """Gives cells their resamples, their baselines and their corrected tests."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
 from absa_bench.report.naming import ambiguous, is_named
-from absa_bench.report.rows import grouped
+from absa_bench.report.rows import grouped, unlike_settings
 from absa_bench.report.scores import Answers, Cell, Comparison
 from absa_bench.spec import Settings
 from absa_bench.stats import bootstrap
@@ -99,21 +99,21 @@ def _against_named(cells: list[Cell], name: str) -> list[tuple[Cell, Cell]]:
 def _nearest(cell: Cell, candidates: list[Cell]) -> list[Cell]:
     """Those that were trained most like it. A sweep of the baseline itself goes against its usual settings."""
     ours, is_candidate = cell.group.setup, cell in candidates
-    preferences: list[Callable[[Setup], bool]] = [
-        lambda other: other.limit == ours.limit,
-        lambda other: other.encoder == ours.encoder,
-        lambda other: other.recipe == ours.recipe,
-        lambda other: not is_candidate and _shared_changes(other) == _shared_changes(ours),
-        lambda other: not other.changes,
-        lambda other: other.changes == ours.changes,
-    ]
-    for prefer in preferences:
-        candidates = [other for other in candidates if prefer(other.group.setup)] or candidates
-    return candidates
 
+    def distance(candidate: Cell) -> tuple[int, ...]:
+        other = candidate.group.setup
+        protocol = other.limit != ours.limit, other.encoder != ours.encoder, other.recipe != ours.recipe
+        unlike = [] if is_candidate else unlike_settings(ours, other)
+        return (
+            *protocol,
+            len({*unlike} - {"precision"}),
+            len(unlike),
+            bool(other.changes),
+            other.changes != ours.changes,
+        )
 
-def _shared_changes(setup: Setup) -> dict[str, object]:
-    return {key: value for key, value in setup.changes.items() if key in Settings.model_fields}
+    least = min(map(distance, candidates), default=None)
+    return [candidate for candidate in candidates if distance(candidate) == least]
 
 
 def _against_full_models(cells: list[Cell]) -> list[tuple[Cell, Cell]]:

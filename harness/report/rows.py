@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from absa_bench import registry
+from absa_bench.spec import Settings
 from absa_bench.store import Failure, Run, Setup
 
 T = TypeVar("T")
@@ -82,6 +83,12 @@ def group_runs(runs: Iterable[Run], failures: Iterable[Failure]) -> list[Group]:
     return sorted(groups, key=_order)
 
 
+def unlike_settings(ours: Setup, theirs: Setup) -> list[str]:
+    """The settings of all models that were changed in one of them, and now differ."""
+    changed = (key for key in Settings.model_fields if key in ours.changes or key in theirs.changes)
+    return [key for key in changed if ours.settings.get(key) != theirs.settings.get(key)]
+
+
 def grouped(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
     buckets = defaultdict(list)
     for item in items:
@@ -90,7 +97,7 @@ def grouped(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
 
 
 def _order(group: Group) -> tuple[Any, ...]:
-    names = list(registry.models())
+    names = ["majority", "vanilla", *registry.models()]  # the plainest first, as in the papers
     rank = names.index(group.name) if group.name in names else len(names)
     values = [
         (key, *((value, "") if isinstance(value, int | float) else (0, str(value))))

@@ -137,7 +137,7 @@ def score_group(suite: Suite, group: Group, selection: str, seeds: frozenset[int
     selection = "dev" if setup.imported else selection  # an import has one set of predictions
     runs = [run.labels(suite.split, selection) for run in group.runs]
     dev = [run.labels("dev", selection) for run in group.runs if run.record.n_dev]
-    fair = [run.labels(suite.split, "dev") for run in group.runs if selection == "test"]
+    fair = [run.labels(suite.split, "dev") for run in group.runs if selection == "test" and dev]
     label = IMPORTED if setup.imported else "last" if selection == "dev" and group.runs and not dev else selection
     tried = {*group.seeds, *(failure.seed for failure in group.failures)}
     missing = [] if setup.imported or setup.deterministic else sorted(seeds - tried)

@@ -12,7 +12,7 @@ from absa_bench.own_model import current_digest
 from absa_bench.report.naming import is_model, plain_name
 from absa_bench.report.rows import group_runs
 from absa_bench.spec import OWN, Dataset, Source, Suite, own_suite
-from absa_bench.store import Failure, Run, Setup
+from absa_bench.store import Failure, Record, Run, Setup
 from absa_bench.suites import SUITES
 
 log = logging.getLogger(__name__)
@@ -48,12 +48,12 @@ class NoRuns(BenchError):
     """The options are sound, but nothing is stored for them."""
 
 
-def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
+def select(folders: Sequence[Path] | None, wanted: Filter, *, strict: bool = False) -> Stored:
     folders = folders or [Path("results")]
     places = ", ".join(map(str, folders))
     if len(folders) > 1 and (absent := [folder for folder in folders if not folder.is_dir()]):
         raise BenchError(f"There is no results folder {absent[0]}.")
-    runs, failures = store.load(path for folder in folders for path in store.Store(folder).paths())
+    runs, failures = store.load((path for folder in folders for path in store.Store(folder).paths()), strict=strict)
     setups: list[Setup] = [*(run.record for run in runs), *failures]
     known = known_suites(runs, failures)
     wanted = replace(wanted, models=tuple(map(plain_name, wanted.models)))
@@ -98,7 +98,7 @@ def select(folders: Sequence[Path] | None, wanted: Filter) -> Stored:
 
 def known_suites(runs: list[Run], failures: list[Failure]) -> list[Suite]:
     """Each version of a user's files is a suite of its own, so that runs on different items never share a table."""
-    unread, setups = Source("", "own", n_items=0), [*(run.record for run in sorted(runs, key=_finished)), *failures]
+    unread, setups = Source("", "own", n_items=0), _oldest_first(runs, failures)
     found = dict.fromkeys((s.dataset, s.variant, s.classes) for s in setups if s.variant.startswith(OWN))
     own = [Dataset(name, variant, unread, unread, classes=classes) for name, variant, classes in found]
     return [*SUITES.values(), *map(own_suite, own)]
@@ -107,7 +107,7 @@ def known_suites(runs: list[Run], failures: list[Failure]) -> list[Suite]:
 def _current_versions(stored: Stored) -> Stored:
     """Of each user's model: the version that its files hold now if that has been run, else the last one run."""
     versions: dict[str, list[str | None]] = {}
-    for setup in [*stored.failures, *(run.record for run in sorted(stored.runs, key=_finished))]:
+    for setup in _oldest_first(stored.runs, stored.failures):
         if setup.model_source:
             versions.setdefault(setup.model, []).append(setup.model_source)
     shown: dict[str, str | None] = {}
@@ -127,8 +127,9 @@ def _current_versions(stored: Stored) -> Stored:
     )
 
 
-def _finished(run: Run) -> float:
-    return run.record.finished.timestamp()
+def _oldest_first(runs: list[Run], failures: list[Failure]) -> list[Record | Failure]:
+    ended: list[Record | Failure] = [*(run.record for run in runs), *failures]
+    return sorted(ended, key=lambda each: each.finished)
 
 
 def with_weights(stored: Stored) -> list[Run]:

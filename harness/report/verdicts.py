@@ -59,6 +59,8 @@ def judge(cell: Cell, figure: Published, on_test: list[Cell]) -> Judgement:
     }
     if found := [text for text, differs in differences.items() if differs]:
         return Judgement(cell, figure, "not comparable", "; ".join(found), _command(figure))
+    if cell.group.failures:
+        return Judgement(cell, figure, "inconclusive", "a seed failed, and the rest may flatter", _command(figure))
     if len(cell.scores) < rules.FEWEST_SEEDS:
         return Judgement(
             cell, figure, "inconclusive", f"it takes at least {rules.FEWEST_SEEDS} seeds", _command(figure)
@@ -103,7 +105,7 @@ def _by_numbers(cell: Cell, figure: Published) -> Judgement:
     else:
         verdict = rules.against_single(cell.scores, figure.value, margin)
         place = {
-            "reproduced": "fits these seeds, which is weaker evidence than a mean that fits",
+            "reproduced (single run)": "fits these seeds, which is weaker evidence than a mean that fits",
             "not reproduced": "is further from these seeds than chance explains",
             "inconclusive": "neither fits these seeds closely nor lies beyond chance",
         }[verdict]

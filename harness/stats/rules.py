@@ -12,7 +12,7 @@ from absa_bench.stats.inference import NO_VARIANCE, Estimate, Spread, welch
 FEWEST_SEEDS = 3  # of a reference, and for a verdict
 TOLERATED_DROP = 0.5
 MARGINS = {"accuracy": 1.5, "macro_f1": 2.0, "ars": 2.0}
-Verdict = Literal["reproduced", "not reproduced", "inconclusive", "not comparable"]
+Verdict = Literal["reproduced", "reproduced (single run)", "not reproduced", "inconclusive", "not comparable"]
 
 
 class Gate(NamedTuple):
@@ -63,4 +63,4 @@ def against_single(scores: Sequence[float], published: float, margin: float) -> 
     if not mean - below <= published <= mean + above:
         return "not reproduced"
     near = min(scores) - margin / 3 <= published <= max(scores) + margin / 3
-    return "reproduced" if near and std <= margin else "inconclusive"
+    return "reproduced (single run)" if near and std <= margin else "inconclusive"

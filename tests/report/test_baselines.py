@@ -14,7 +14,7 @@ from absa_bench.report.select import Filter, select
 from absa_bench.report.table import View, tables
 from absa_bench.suites.published import CAVEATS, published
 from tests.helpers import cli, table_cells
-from tests.made_up_runs import save_run, save_seeds
+from tests.made_up_runs import save_failure, save_run, save_seeds
 from tests.report.test_table import accuracies, text
 
 
@@ -138,6 +138,38 @@ def test_a_sweep_goes_against_the_usual_setting_or_a_named_one():
     assert [cell["diff"] for cell in accuracies("--baseline 'ghi top_k=2'")] == [None, 5, 7]
 
 
+def test_the_baseline_is_the_row_trained_most_alike_and_what_differs_is_said():
+    save_seeds(70, 72, model="vanilla")
+    save_seeds(89, 91, model="vanilla", changes={"epochs": 30})
+    save_seeds(89, 91, changes={"epochs": 30, "clip": 2, "precision": "float32"})
+    assert accuracies("--baseline vanilla")[-1]["diff"] == 0
+    assert "its baseline differ in clip, precision, which" in text("--baseline vanilla")
+
+
+def test_the_table_of_differences_stands_alone():
+    save_seeds(70, 74, 72)
+    save_seeds(50, 55, 51, model="vanilla")
+    save_failure(4, model="vanilla")
+    differences = text("--baseline vanilla --select test --format latex").partition(r"\end{table*}")[2]
+    assert all(part in differences for part in ("CHOSEN ON THE TEST SET", "Recipe: quick", "seed 4 failed", " !}"))
+
+
+def test_without_a_dev_split_there_is_no_gain_over_dev():
+    save_seeds(70, 72, n_dev=0)
+    assert (accuracies("--select test")[0]["selection_gain"], "vs dev" in text("--select test")) == (None, False)
+
+
+def test_one_run_with_other_predictions_in_two_folders():
+    save_run(70, root="a")
+    save_run(70, root="b")
+    assert cli("table --results a --results b").stderr == ""
+    save_run(40, root="b")
+    assert "the same run with other predictions" in cli("table --results a --results b").stderr
+    for folder, right in {"a": 70, "b": 40}.items():
+        save_run(right, root=folder, model="llm", recipe="imported")
+    assert cli("table --results a --results b").exit_code == 2
+
+
 def test_other_items_are_not_compared():
     save_seeds(70, 71)
     save_seeds(30, 31, model="vanilla", items=50, limit=50)
@@ -188,11 +220,15 @@ def test_the_published_figures_are_whole():
     assert counts.tolist() == [176, 40, 30, 14, 24, 4, 141, 12]
     assert {key for figure in published() for key in figure.caveats.split()} == set(CAVEATS)
     sizes = {"rest14": 1119, "laptop14": 632, "twitter": 677, "rest15": 542, "rest16": 616, "mams": 1336}
+    sizes = {"main": sizes, "arts": {"rest14": 3530, "laptop14": 1877}}
     for figure in published():
-        if (figure.metric, figure.std, figure.suite) == ("accuracy", None, "main"):
-            exact = 100 * np.arange(sizes[figure.dataset] + 1) / sizes[figure.dataset]
+        if (figure.metric, figure.std) == ("accuracy", None) and figure.suite in sizes:
+            size = sizes[figure.suite][figure.dataset]
+            exact = 100 * np.arange(size + 1) / size
             fits = ((exact - figure.value >= -0.005 - 1e-9) & (exact - figure.value < 0.01)).any()
-            assert fits == {"other-variant", "no-count", "digit"}.isdisjoint(figure.caveats.split()), figure
+            assert fits == {"other-variant", "other-copy", "no-count", "digit"}.isdisjoint(figure.caveats.split()), (
+                figure
+            )
 
 
 def test_compare_answers_first_and_agrees_with_the_table():

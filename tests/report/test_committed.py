@@ -76,6 +76,7 @@ def test_marked_blocks_carry_their_options_and_are_refreshed_in_place(name):
         ("a.md", "No table here.", 1, "it has 0 tables"),
         ("a.md", "<!-- absa-bench table -->\n", 2, "line 1: this block has no end"),
         ("a.md", PAGES["README.md"].format("--modles ghi"), 2, "--modles"),
+        ("a.md", PAGES["README.md"].format("--models\nghi"), 2, "line 3: this ends no block"),
         ("a.csv", "a,b", 2, "must be a .md or .tex file"),
         ("a.md", None, 2, "Cannot read a.md"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from torch import nn
 
 from absa_bench.baselines.vanilla.model import Vanilla
+from absa_bench.own_model import read_code
 from tests.helpers import ROOT, cli, shell, small_request, train_here
 from tests.made_up_runs import save_failure, save_seeds
 
@@ -57,6 +58,36 @@ def test_a_missing_or_failed_run_never_passes(reference):
     assert [check(options).exit_code for options in ("", "--datasets rest14", "--datasets twitter")] == [1, 0, 2]
     save_failure(6)
     assert (check("--datasets rest14").exit_code, "seed 6 failed" in check("--datasets rest14").stdout) == (1, True)
+
+
+def test_runs_of_earlier_code_do_not_answer_for_the_present():
+    save_seeds(80, 81, 82, root="reference", model_version=2)
+    save_seeds(80, 81, 82)
+    assert (check().exit_code, "version 2 is due" in check().stdout) == (1, True)
+
+    Path("mine.py").write_text("")
+    mine = {"model": "mine:Mine", "model_source": read_code("mine:Mine").digest}
+    for root in ("reference", "results"):
+        save_seeds(80, 81, 82, root=root, **mine)
+    assert check("--models mine:Mine").exit_code == 0
+    Path("mine.py").write_text("edited = True")
+    assert "2 MISSING" in check("--models mine:Mine").stdout
+    Path("mine.py").unlink()
+    save_failure(1, **mine | {"model_source": "later"})
+    assert "2 FAIL" in check("--models mine:Mine").stdout
+
+
+def test_no_reference_or_new_run_is_passed_over():
+    for root in ("reference", "results"):
+        save_seeds(80, 81, 82, root=root, model_version=2)
+    for options in ("--datasets rest14,mams", "--models ghi,vanilla", "--metrics accuracy,ars", "--suite main,ise"):
+        assert "has no reference for" in check(options).stderr
+    save_seeds(80, 81, 82, root="reference", dataset="mams")
+    save_seeds(30, 31, 32, dataset="mams", model_version=2)
+    assert "2 FAIL" in check().stdout
+    assert check("--datasets rest14").exit_code == 0
+    next(Path("results/ghi/rest14").rglob("*.parquet")).write_bytes(b"")
+    assert (check("--datasets rest14").exit_code, "is damaged" in check().stderr) == (2, True)
 
 
 def test_what_cannot_be_compared_is_refused(reference):

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from absa_bench.data.example import Explanation
-from absa_bench.report.plots import canvas, incidence, scores
+from absa_bench.report.plots import canvas, differences, incidence, scores
 from absa_bench.report.select import Filter, select
-from tests.helpers import cli, touchpad
-from tests.made_up_runs import save_run
+from tests.helpers import cli, table_cells, touchpad
+from tests.made_up_runs import save_run, save_seeds
 
 
 def stored():
@@ -49,6 +49,22 @@ def test_arts_by_strategy():
     save_run(42, variant="full")
     (axes,) = scores.arts(stored()).axes
     assert points(axes.containers[0])[0] == pytest.approx([44, 44, 40, 40])
+
+
+def test_differences_are_drawn_with_the_tables_intervals_and_filled_when_real():
+    for dataset, rights in {"laptop14": (60, 61, 62), "rest14": (90, 91, 92)}.items():
+        save_seeds(*rights, dataset=dataset)
+        save_seeds(59, 60, 61, dataset=dataset, model="vanilla")
+    (axes,) = differences.differences(stored(), "vanilla", "accuracy").axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["rest14", "laptop14"]
+    large_bar, large, small_bar, small = axes.lines[-4:]
+    assert [*large.get_xdata(), *small.get_xdata()] == pytest.approx([31, 1])
+    assert [mark.get_markerfacecolor() == "white" for mark in (large, small)] == [False, True]
+    cells = [c for c in table_cells("--baseline vanilla") if (c["model"], c["metric"]) == ("ghi", "accuracy")]
+    intervals = {cell["dataset"]: [cell["diff_low"], cell["diff_high"]] for cell in cells}
+    assert [list(bar.get_xdata()) for bar in (large_bar, small_bar)] == [
+        pytest.approx(intervals[name], abs=1e-3) for name in ("rest14", "laptop14")
+    ]
 
 
 def explanation(chosen):

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.helpers import cli
-from tests.made_up_runs import save_seeds
+from tests.made_up_runs import save_failure, save_seeds
 
 PAPERS = {"dataset": "laptop14", "encoder": "bert", "recipe": "paper", "items": 1000}
 LEVEL, LOW = (795, 800, 792, 797, 796), (745, 750, 742, 747, 746)
@@ -70,7 +70,13 @@ def test_another_encoder_is_not_comparable_and_the_command_is_a_real_one(stand_i
 def test_a_single_number_gives_a_weaker_verdict():
     save_seeds(810, 815, 820, **PAPERS | {"model": "mambaforgcn"})
     (found,) = verdicts()
-    assert (found["verdict"], "single run" in found["reason"]) == ("reproduced", True)
+    assert (found["verdict"], "single run" in found["reason"]) == ("reproduced (single run)", True)
+
+
+def test_surviving_seeds_give_no_verdict():
+    save_seeds(*LEVEL, **PAPERS)
+    save_failure(6, **PAPERS)
+    assert [(each["verdict"], "a seed failed" in each["reason"]) for each in verdicts()] == [("inconclusive", True)]
 
 
 def test_runs_with_no_published_figure():

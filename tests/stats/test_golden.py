@@ -151,7 +151,7 @@ def test_verdicts_on_a_single_number():
     expected = {
         "not reproduced": [83.5050, 87.7450],
         "inconclusive": [83.5052, 83.99, 86.41, 87.7448],
-        "reproduced": [84.0, 86.4],
+        "reproduced (single run)": [84.0, 86.4],
     }
     for verdict, numbers in expected.items():
         assert {rules.against_single(REFERENCE, number, 1.5) for number in numbers} == {verdict}

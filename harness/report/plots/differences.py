@@ -23,6 +23,8 @@ def differences(stored: Stored, baseline: str | None, metric: str) -> Figure:
     def place(cell: Cell) -> str:
         return f"{cell.suite.name}/" * (len(by_suite) > 1) + cell.place[0] + f"\n{cell.slice}" * (cell.slice != "all")
 
+    order = [(suite, dataset.name) for suite in by_suite for dataset in suite.datasets]
+    compared.sort(key=lambda pair: order.index((pair[0].suite, pair[0].place[0])))
     places = list(dict.fromkeys(place(cell) for cell, _ in compared))
     rows = {cell.group.row: cell.group for cell, _ in compared}
     canvas.check_count(len(rows), "models")
