@@ -119,7 +119,11 @@ def test_load_gives_the_items_and_dev_split_of_the_runs(stand_ins):
         api.load("main")
 
 
-def test_a_plain_script_needs_no_main_guard():
+def test_a_plain_script_needs_no_main_guard_and_gets_plain_progress(monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # as in a notebook
+    monkeypatch.setenv("TERM", "xterm-color")
     Path("script.py").write_text("from absa_bench import api\nprint(api.run('demo', 'majority', seeds=1).n_items[0])\n")
     result = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (0, "167\n"), result.stderr
+    assert "[1/1] majority" in result.stderr
+    assert "\x1b" not in result.stderr

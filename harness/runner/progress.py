@@ -1,5 +1,6 @@
 """Progress of a grid: bars on a terminal, and plain lines elsewhere."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -27,7 +28,13 @@ def show_progress(jobs: list[Job]) -> Iterator[Report]:
 class Display:
     def __init__(self, jobs: list[Job]) -> None:
         self.console = Console(
-            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True, force_jupyter=False
+            stderr=True,
+            markup=False,
+            highlight=False,
+            emoji=False,
+            soft_wrap=True,
+            force_jupyter=False,
+            force_terminal=sys.stderr.isatty(),  # notebooks and CI set FORCE_COLOR, but cannot move the cursor
         )
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self.bars = Progress(
