@@ -7,11 +7,13 @@ import re
 import pytest
 
 from absa_bench import registry
+from absa_bench.report.committed import has_blocks
 from absa_bench.spec import Settings
 from absa_bench.store import COLUMNS, Record
-from tests.helpers import ROOT, table_cells
+from tests.helpers import ROOT, cli, table_cells
 from tests.made_up_runs import save_run
 
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODELS_PAGE = ROOT / "docs/models.md"
 MARKER = "<!-- The rest of this page is written from the cards: python -m tests.test_docs -->\n"
 
@@ -55,10 +57,19 @@ def test_the_models_page_gives_the_cards():
     assert MODELS_PAGE.read_text("utf-8") == models_page()
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([\w./-]+)(?:#.*?)?\)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_score_tables_follow_from_the_stored_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    pages = list(filter(has_blocks, PAGES))
+    assert pages
+    for page in pages:
+        checked = cli(f"table --check {page.relative_to(ROOT)}")
+        assert checked.exit_code == 0, checked.output
 
 
 def test_every_setting_and_stored_field_is_documented():
