@@ -6,10 +6,11 @@ usage() {
     cat <<'TEXT'
 Usage: ./run_all.sh JOB [OPTIONS]
 
-  demo    train three models on the embedded data and print their table; OPTIONS go to `absa-bench run`
-  test    run the tests; OPTIONS go to pytest (-m "" adds the slow ones)
-  paper   run the papers' whole grid and write its tables; OPTIONS go to every `absa-bench run`
-  setup   only make the environment
+  demo       train three models on the embedded data and print their table; OPTIONS go to `absa-bench run`
+  test       run the tests; OPTIONS go to pytest (-m "" adds the slow ones)
+  paper      run the papers' whole grid and write its tables; OPTIONS go to every `absa-bench run`
+  reference  train the shipped runs that are missing, into results/reference; OPTIONS as for paper
+  setup      only make the environment
 
 PYTHON names the interpreter, and EXTRAS adds extras (spacy, ray, dev).
 TEXT
@@ -25,7 +26,7 @@ setup() {
     source .venv/bin/activate
     # The install is a tree of links to the source, so it is renewed when a file is added or removed.
     wanted=$({ echo "$extras"; cat pyproject.toml constraints.txt
-        find harness models baselines suites -type f ! -name '*.pyc' | sort; } | cksum)
+        find harness models baselines suites results/reference -name '.*' -prune -o -type f ! -name '*.pyc' -print | sort; } | cksum)
     if [[ ! -d build || $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
         echo "Installing into .venv, which takes a few minutes the first time." >&2
         python -m pip install --quiet --constraint constraints.txt pip
@@ -56,6 +57,16 @@ paper() {
     return "$status"
 }
 
+reference() {
+    local status=0 heads=vanilla,ghi,mambaforgcn
+    local run=(absa-bench run --recipe quick --seeds 5 --parser spacy --results results/reference)
+    train() { "${run[@]}" "$@" || { status=$?; ((status == 1)) || exit "$status"; }; }
+    train "$@" --suite arts --models "$heads,dagcn,textgt,mlfm"
+    train "$@" --suite main --datasets laptop14 --models "$heads" --encoders bert
+    train "$@" --suite main --models vanilla
+    return "$status"
+}
+
 cd "$(dirname "$0")"
 job=${1:-}
 shift || true
@@ -63,6 +74,7 @@ case $job in
     demo) setup; absa-bench run --suite demo "$@" ;;
     test) setup; pytest "$@" ;;
     paper) setup; paper "$@" ;;
+    reference) EXTRAS=spacy${EXTRAS:+,$EXTRAS} setup; reference "$@" ;;
     setup) setup ;;
     -h | --help) usage ;;
     *) usage >&2; exit 2 ;;

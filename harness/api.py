@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
-from absa_bench import registry
+from absa_bench import folders, registry
 from absa_bench.errors import BenchError, unknown
 from absa_bench.report.select import Filter, Stored
 from absa_bench.report.table import View, records, select_with_baseline
@@ -83,7 +83,7 @@ def run(
         workers=workers,
         threads=threads,
         ray=ray,
-        results=Path(results),
+        results=folders.to_write(results),
     )
     plan = announce(request, say)
     runs, failures, failed = execute(plan, say)
@@ -108,10 +108,10 @@ def table(
     """A row for each cell, with the fields of `table --format json`."""
     if select not in ("dev", "test"):
         raise unknown("selection", select, ("dev", "test"))
-    folders = [Path(folder) for folder in ([results] if isinstance(results, str | PathLike) else results)]
+    places = [folders.to_read(folder) for folder in ([results] if isinstance(results, str | PathLike) else results)]
     wanted = Filter(_names(suite), _names(datasets), _names(models), _names(encoders), recipe)
     view = View(select, baseline, published=published, models=wanted.models)
-    return pd.DataFrame(records(select_with_baseline(folders, wanted, baseline), view))
+    return pd.DataFrame(records(select_with_baseline(places, wanted, baseline), view))
 
 
 def load(suite: str, dataset: str | None = None, *, dev_fraction: float = 0) -> "DatasetDict":

@@ -150,12 +150,12 @@ def test_after_data_fetch_a_run_needs_no_mirror_and_no_parsing(stand_ins, mirror
         ("table --format latex --baseline vanilla --intervals --published", {"torch", "transformers", "datasets"}),
         ("compare ghi vanilla --suite main", {"torch", "transformers", "datasets"}),
         ("verify", {"torch", "transformers", "datasets"}),
-        ("check --against reference", {"torch", "transformers", "datasets"}),
+        ("check --against accepted", {"torch", "transformers", "datasets"}),
         ("plot differences --baseline vanilla --suite main --output a.png", {"torch", "transformers", "datasets"}),
     ],
 )
 def test_light_commands_stay_light(line, unwanted):
-    for root, model in (("results", "ghi"), ("results", "vanilla"), ("reference", "ghi")):
+    for root, model in (("results", "ghi"), ("results", "vanilla"), ("accepted", "ghi")):
         save_seeds(80, 81, 82, root=root, model=model)
     code = (
         "import sys; from absa_bench.cli import app; app(standalone_mode=False); print(*sys.modules, file=sys.stderr)"

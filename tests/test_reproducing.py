@@ -46,7 +46,7 @@ def test_every_command_works(stand_ins):
 
 def test_run_all_paper_runs_just_those_commands(tmp_path):
     """In a copy whose environment is a stub that records what it is asked to do."""
-    for name in ("harness", "models", "baselines", "suites", ".venv/bin"):
+    for name in ("harness", "models", "baselines", "suites", "results/reference", ".venv/bin"):
         (tmp_path / name).mkdir(parents=True)
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     for name in ("run_all.sh", "pyproject.toml", "constraints.txt"):

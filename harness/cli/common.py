@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperGroup
 
+from absa_bench import folders
 from absa_bench.errors import BenchError
 
 
@@ -30,9 +31,14 @@ Baseline = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Test the others against it; 'ghi top_k=2' names one of its rows.")
 ]
 Results = Annotated[
-    list[Path] | None, typer.Option(metavar="DIR", help="Where runs are stored; may be repeated.  [default: results]")
+    list[Path] | None,
+    typer.Option(
+        metavar="DIR",
+        parser=folders.to_read,
+        help="Where runs are stored, or `reference` for the shipped ones; may be repeated.  [default: results]",
+    ),
 ]
-ResultsFolder = Annotated[Path, typer.Option(metavar="DIR", help="Where runs are stored.")]
+ResultsFolder = Annotated[Path, typer.Option(metavar="DIR", parser=folders.to_write, help="Where runs are stored.")]
 Labels = Annotated[str | None, typer.Option(metavar="0=negative,...", help="What the labels in your files mean.")]
 SplitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="That split of your own data set.")]
 Format = Annotated[

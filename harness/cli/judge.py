@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from absa_bench import folders
 from absa_bench.cli import common
 from absa_bench.cli.common import names
 
@@ -49,7 +50,10 @@ def verify(
 
 
 def check(
-    against: Annotated[Path, typer.Option(metavar="DIR", help="The reference runs. The options select among these.")],
+    against: Annotated[
+        Path,
+        typer.Option(metavar="DIR", parser=folders.to_read, help="The reference runs. The options select among these."),
+    ],
     suite: common.Suites = None,
     datasets: common.Datasets = None,
     models: common.Models = None,

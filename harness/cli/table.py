@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from absa_bench import folders
 from absa_bench.cli import common
 from absa_bench.cli.common import names, say
 from absa_bench.errors import BenchError
@@ -54,8 +55,18 @@ def table(
     elif output and has_blocks(output):
         _refresh(output, FORMS[output.suffix.lower()], context)
     else:
-        stored, view = _request(context.params)
+        stored, view = _request(_shipped_if_bare(context.params))
         common.deliver(lambda form, width: render(stored, view, common.styled(form, output), width), form, output)
+
+
+def _shipped_if_bare(options: dict[str, Any]) -> dict[str, Any]:
+    """Only a bare `table`: a script or a file that expects the user's runs must never get ours."""
+    from absa_bench.store import Store
+
+    if any(value not in (None, False, (), [], "dev") for value in options.values()) or Store(Path("results")).paths():
+        return options
+    say("There are no runs of your own in results. These are the shipped ones, as with --results reference.\n")
+    return options | {"results": [folders.shipped_runs()]}
 
 
 def _check(file: Path, form: str, context: typer.Context) -> None:
@@ -103,5 +114,5 @@ def _request(options: dict[str, Any]) -> "tuple[Stored, View]":
     suites, datasets, models, encoders = (names(options[key]) for key in ("suite", "datasets", "models", "encoders"))
     models = registry.with_ablations(models) if options["ablations"] else models
     wanted = Filter(suites, datasets, models, encoders, options["recipe"], all_versions=options["all_versions"])
-    stored = select_with_baseline([Path(folder) for folder in options["results"] or ()], wanted, options["baseline"])
+    stored = select_with_baseline(options["results"], wanted, options["baseline"])
     return stored, View(options["select"], options["baseline"], options["intervals"], options["published"], models)

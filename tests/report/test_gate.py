@@ -15,12 +15,12 @@ REFERENCE = (851, 845, 859, 848, 852)
 
 
 def check(options=""):
-    return cli(f"check --against reference {options}")
+    return cli(f"check --against accepted {options}")
 
 
 @pytest.fixture
 def reference():
-    save_seeds(*REFERENCE, items=1000, root="reference", changes={"precision": "float32"})
+    save_seeds(*REFERENCE, items=1000, root="accepted", changes={"precision": "float32"})
 
 
 @pytest.mark.parametrize(
@@ -54,20 +54,20 @@ def test_a_missing_or_failed_run_never_passes(reference):
     assert check().exit_code == 1
     save_seeds(*REFERENCE, items=1000)
     assert check().exit_code == 0
-    save_seeds(70, 71, 72, root="reference", dataset="mams")
+    save_seeds(70, 71, 72, root="accepted", dataset="mams")
     assert [check(options).exit_code for options in ("", "--datasets rest14", "--datasets twitter")] == [1, 0, 2]
     save_failure(6)
     assert (check("--datasets rest14").exit_code, "seed 6 failed" in check("--datasets rest14").stdout) == (1, True)
 
 
 def test_runs_of_earlier_code_do_not_answer_for_the_present():
-    save_seeds(80, 81, 82, root="reference", model_version=2)
+    save_seeds(80, 81, 82, root="accepted", model_version=2)
     save_seeds(80, 81, 82)
     assert (check().exit_code, "version 2 is due" in check().stdout) == (1, True)
 
     Path("mine.py").write_text("")
     mine = {"model": "mine:Mine", "model_source": read_code("mine:Mine").digest}
-    for root in ("reference", "results"):
+    for root in ("accepted", "results"):
         save_seeds(80, 81, 82, root=root, **mine)
     assert check("--models mine:Mine").exit_code == 0
     Path("mine.py").write_text("edited = True")
@@ -78,11 +78,11 @@ def test_runs_of_earlier_code_do_not_answer_for_the_present():
 
 
 def test_no_reference_or_new_run_is_passed_over():
-    for root in ("reference", "results"):
+    for root in ("accepted", "results"):
         save_seeds(80, 81, 82, root=root, model_version=2)
     for options in ("--datasets rest14,mams", "--models ghi,vanilla", "--metrics accuracy,ars", "--suite main,ise"):
         assert "has no reference for" in check(options).stderr
-    save_seeds(80, 81, 82, root="reference", dataset="mams")
+    save_seeds(80, 81, 82, root="accepted", dataset="mams")
     save_seeds(30, 31, 32, dataset="mams", model_version=2)
     assert "2 FAIL" in check().stdout
     assert check("--datasets rest14").exit_code == 0
@@ -92,12 +92,12 @@ def test_no_reference_or_new_run_is_passed_over():
 
 def test_what_cannot_be_compared_is_refused(reference):
     save_seeds(80, 81, 82)
-    save_seeds(80, 81, root="reference", model="vanilla")
+    save_seeds(80, 81, root="accepted", model="vanilla")
     refused = check()
     assert refused.exit_code == 2
     assert "test items differ" in refused.stderr
     assert "needs 3 seeds or more, but vanilla on minilm on rest14 has 2" in refused.stderr
-    assert "against itself" in check("--results reference").stderr
+    assert "against itself" in check("--results accepted").stderr
     assert "Did you mean 'accuracy'?" in check("--metrics acuracy").stderr
 
 
@@ -115,7 +115,7 @@ def test_a_really_broken_model_fails_and_fresh_seeds_of_a_sound_one_pass(tiny_be
             )
         )
 
-    train("1,2,3", "reference")
+    train("1,2,3", "accepted")
     train("4,5,6", "sound")
     monkeypatch.setattr(
         Vanilla, "loss", lambda self, batch, labels: nn.functional.cross_entropy(self(batch), labels.roll(1))
@@ -127,7 +127,7 @@ def test_a_really_broken_model_fails_and_fresh_seeds_of_a_sound_one_pass(tiny_be
 
 @pytest.mark.slow
 def test_vanilla_on_the_demo_is_as_good_as_the_committed_reference():
-    shutil.copytree(ROOT / "tests/runs/gate", "reference")
+    shutil.copytree(ROOT / "tests/runs/gate", "accepted")
     trained = shell("run --suite demo --models vanilla --seeds 4 --set precision=float32")
     assert trained.returncode == 0, trained.stderr
     assert check().exit_code == 0, check().stdout

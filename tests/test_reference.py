@@ -1,0 +1,81 @@
+"""The shipped runs, and the stored format that every release must read."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from absa_bench import api, registry, store
+from absa_bench.folders import shipped_runs
+from tests.helpers import ROOT, cli, table_cells
+from tests.made_up_runs import save_run
+
+
+def test_shipped_runs_are_whole_current_and_small():
+    paths = store.Store(shipped_runs()).paths()
+    runs, failures = store.load(paths, whole=True, strict=True)
+    assert (len(runs), failures) == (len(paths), [])
+    assert {(run.record.recipe, run.record.limit, *run.record.changes) for run in runs} == {("quick", None)}
+    assert all(run.record.model_version == registry.cards()[run.record.model].version for run in runs)
+    files = [file for path in paths for file in path.iterdir()]
+    assert {file.name for file in files} == {"run.json", "predictions.parquet"}
+    assert sum(file.stat().st_size for file in files) < 25e6
+
+
+def test_only_a_bare_table_shows_them_unasked_and_says_so():
+    shipped, bare = cli("table --results reference"), cli("table")
+    assert "mambaforgcn" in shipped.stdout
+    assert bare.stdout == shipped.stdout
+    assert "no runs of your own" in bare.stderr
+    for options in ("--output t.tex", "--format json", "--suite arts", "--select test", "--results results"):
+        assert "There are no runs in results" in cli(f"table {options}").stderr
+    save_run(80)
+    assert "mambaforgcn" not in cli("table").stdout
+
+
+def test_reading_a_clones_results_skips_them():
+    shutil.copytree(shipped_runs(), "results/reference")
+    save_run(80)
+    assert {cell["model"] for cell in table_cells()} == {"ghi"}
+
+
+def test_the_word_is_never_taken_for_a_folder():
+    assert "read-only" in cli("run --suite demo --models majority --results reference").stderr
+    with pytest.raises(api.BenchError, match="read-only"):
+        api.run("demo", "majority", results="reference")
+    assert "mambaforgcn" in set(api.table(results="reference")["model"])
+    assert cli("run --suite demo --models majority --results ./reference").exit_code == 0
+    assert {cell["model"] for cell in table_cells("--results ./reference")} == {"majority"}
+    assert "also a folder here" in cli("table --results reference").stderr
+
+
+@pytest.mark.slow
+def test_an_import_is_tested_against_them():
+    ids = api.load("arts/laptop14")["test"]["id"]
+    pd.DataFrame({"id": list(ids), "prediction": "positive"}).to_csv("mine.csv", index=False)
+    assert cli("import arts/laptop14 mine.csv --name mine --deterministic").exit_code == 0
+    compared = cli("compare mine ghi --results results --results reference --suite arts --format json")
+    (ars,) = [row for row in json.loads(compared.stdout) if row["metric"] == "ars"]
+    assert ars["diff"] < -20
+    assert ars["p"] < 0.01
+
+
+def test_format_1_opens_whole():
+    """These runs are never trained again or rewritten. Their scores are recounted here without the package."""
+    folder = ROOT / "tests/runs/format-1"
+    runs, _ = store.load(store.Store(folder).paths(), whole=True, strict=True)
+    assert [run.record.model for run in runs] == ["ghi", "mambaforgcn", "vanilla"]
+    cells = api.table("arts", results=folder).query("metric == 'ars'").set_index("model")
+    for run in runs:
+        written = json.loads(Path(run.folder, "run.json").read_bytes())
+        assert written["format"] == 1
+        assert written.items() <= run.record.model_dump(mode="json").items()
+        rows = pq.read_table(run.folder / "predictions.parquet")
+        assert pa.Table.from_pandas(run.predictions[rows.column_names]).to_pylist() == rows.to_pylist()
+        arts = rows.to_pandas().query("split == 'arts' and selection == 'dev'")
+        ars = 100 * (arts["gold"] == arts["prediction"]).groupby(arts["unit"]).all().mean()
+        assert cells.loc[run.record.model, "mean"] == pytest.approx(ars)
