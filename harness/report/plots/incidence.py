@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
@@ -66,7 +67,8 @@ def heat_map(explained: Explanation) -> Figure:
     soft, hard = _incidence(explained, "soft"), _incidence(explained, "hard")
     weights = soft / soft.sum(0)  # Eq. 14, which puts static and adaptive hyperedges on one scale
     figure, (axes,) = canvas.panels(1, max(1.2, 0.14 * len(soft)), extra=0.65)
-    image = axes.imshow(weights, cmap="Greys", vmin=0, vmax=1, aspect="auto")
+    shades = PowerNorm(0.5, vmin=0, vmax=1)  # most weights are small, and would all look white on a linear scale
+    image = axes.imshow(weights, cmap="Greys", norm=shades, aspect="auto")
     for token, edge in np.argwhere(hard[:, len(STATIC) :]):
         corner = (edge + len(STATIC) - 0.42, token - 0.38)
         axes.add_patch(Rectangle(corner, 0.84, 0.76, fill=False, edgecolor="#d55e00", linewidth=1))
