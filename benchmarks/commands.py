@@ -61,7 +61,7 @@ def overhead(options: argparse.Namespace) -> None:
 
 
 def memory(options: argparse.Namespace) -> None:
-    """The peak of a short run with each model. It evaluates often, so that it holds two checkpoints."""
+    """The peak of a short run with each model. It evaluates often, so that it holds a checkpoint."""
     for model in options.models.split(","):
         settings = "--limit 100 --set epochs=1 --set eval_every=2"
         done = run(f"{LAPTOP} --models {model} --encoders {options.encoder} --seeds 1 {settings}")

@@ -55,6 +55,12 @@ def test_the_earliest_checkpoint_wins_a_tie():
     assert {name: best.weights["bias"].item() for name, best in selector.best.items()} == {"dev": 1, "test": 2}
 
 
+def test_weights_that_nothing_will_restore_are_not_held():
+    selector = Selector(restored=["dev"])
+    selector.offer(torch.nn.Linear(1, 1), 1, {}, {"dev": 50, "test": 50})
+    assert {name: list(best.weights) for name, best in selector.best.items()} == {"dev": ["weight", "bias"], "test": []}
+
+
 def test_test_items_influence_nothing_that_is_chosen_on_dev(tiny_bert):
     (job,) = jobs(make_plan(small_request(tiny_bert, "epochs=3", "lr=5e-3", models=("ghi",))))
     other = replace(job, splits=job.splits | {"test": demo_examples()[-25:]})

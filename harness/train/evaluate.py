@@ -1,6 +1,6 @@
 """Predictions, and the checkpoints that scored best."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Any
@@ -40,9 +40,10 @@ class Snapshot:
 
 
 class Selector:
-    """Keeps the best checkpoint by each split's accuracy, the earliest on a tie."""
+    """Keeps the best checkpoint by each split's accuracy, the earliest on a tie. Only `restored` ones have weights."""
 
-    def __init__(self) -> None:
+    def __init__(self, restored: Container[str] = ("dev", "test")) -> None:
+        self.restored = restored
         self.accuracy: dict[str, float] = {}
         self.best: dict[str, Snapshot] = {}
 
@@ -51,8 +52,10 @@ class Selector:
             for split in improved:
                 self.best.pop(split, None)  # frees its weights before more are copied
                 self.accuracy[split] = accuracy[split]
-            weights = {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
-            self.best |= dict.fromkeys(improved, Snapshot(step, weights, logits))
+            current = model.state_dict() if any(split in self.restored for split in improved) else {}
+            weights = {name: tensor.to("cpu", copy=True) for name, tensor in current.items()}
+            for split in improved:
+                self.best[split] = Snapshot(step, weights if split in self.restored else {}, logits)
 
     def state_dict(self) -> dict[str, Any]:
         """Of tensors and plain values, which torch loads without unpickling code."""

@@ -37,7 +37,8 @@ class Fitting:
         self.step = 0
         self.losses: list[torch.Tensor] = []  # since the last evaluation
         self.curve: list[Evaluation] = []
-        self.selector = Selector()
+        # The test-selected weights, a whole copy of the model, serve only to predict ARTS at the end.
+        self.selector = Selector(restored=("dev", "test") if "arts" in items else ("dev",))
         self.train_seconds = 0.0
         self.earlier_seconds, self.started = 0.0, perf_counter()
 

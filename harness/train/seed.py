@@ -89,7 +89,8 @@ def _predictions(fitting: Fitting, splits: Splits) -> pd.DataFrame:
     frames, arts = [], {}
     for selection in ("test", "dev"):
         snapshot = fitting.selector.best[selection]
-        fitting.model.load_state_dict(snapshot.weights)
+        if selection in fitting.selector.restored:
+            fitting.model.load_state_dict(snapshot.weights)
         if "arts" in splits and snapshot.step not in arts:
             arts[snapshot.step] = {"arts": predict(fitting.model, fitting.items["arts"], fitting.device)}
         for split, logits in (snapshot.logits | arts.get(snapshot.step, {})).items():
