@@ -6,6 +6,7 @@ from pathlib import Path
 
 from absa_bench.errors import BenchError
 
+DEFAULT = Path("results")
 REFERENCE = "reference"
 
 

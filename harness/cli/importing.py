@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from absa_bench import folders
 from absa_bench.cli import common
 
 
@@ -17,7 +18,7 @@ def import_predictions(
     ] = False,
     labels: common.Labels = None,
     replace: Annotated[bool, typer.Option("--replace", help="Discard what is stored under this name.")] = False,
-    results: common.ResultsFolder = Path("results"),
+    results: common.ResultsFolder = folders.DEFAULT,
 ) -> None:
     """Store another system's predictions, to be scored and tested like any run."""
     from absa_bench import importing

@@ -69,7 +69,7 @@ def check(
     from absa_bench.report.select import Filter
 
     wanted = Filter(names(suite), names(datasets), names(models), names(encoders), recipe)
-    outcomes = gate.check(results or [Path("results")], against, wanted, names(metrics))
+    outcomes = gate.check(results or [folders.DEFAULT], against, wanted, names(metrics))
     common.deliver(lambda form, width: gate.render(outcomes, form, width), form, output)
     if not all(outcome.passed for outcome in outcomes):
         raise typer.Exit(1)

@@ -1,11 +1,11 @@
 """`absa-bench run`"""
 
 import signal
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from absa_bench import folders
 from absa_bench.cli import common
 from absa_bench.cli.common import PARSER_HELP, Ablations, Datasets, Encoders, Models, Recipe, names, say
 from absa_bench.errors import BenchError
@@ -51,7 +51,7 @@ def run(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Train on this Ray cluster; `local` starts one.")
     ] = None,
-    results: common.ResultsFolder = Path("results"),
+    results: common.ResultsFolder = folders.DEFAULT,
 ) -> None:
     """Train the runs that are not stored yet, and print their table."""
     from absa_bench import registry

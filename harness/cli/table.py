@@ -63,7 +63,7 @@ def _shipped_if_bare(options: dict[str, Any]) -> dict[str, Any]:
     """Only a bare `table`: a script or a file that expects the user's runs must never get ours."""
     from absa_bench.store import Store
 
-    if any(value not in (None, False, (), [], "dev") for value in options.values()) or Store(Path("results")).paths():
+    if any(value not in (None, False, (), [], "dev") for value in options.values()) or Store(folders.DEFAULT).paths():
         return options
     say("There are no runs of your own in results. These are the shipped ones, as with --results reference.\n")
     return options | {"results": [folders.shipped_runs()]}

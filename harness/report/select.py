@@ -8,6 +8,7 @@ from pathlib import Path
 from absa_bench import registry, store
 from absa_bench.encoders import ENCODERS, encoder_name
 from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.folders import DEFAULT
 from absa_bench.own_model import current_digest
 from absa_bench.report.naming import is_model, plain_name
 from absa_bench.report.rows import group_runs
@@ -49,7 +50,7 @@ class NoRuns(BenchError):
 
 
 def select(folders: Sequence[Path] | None, wanted: Filter, *, strict: bool = False) -> Stored:
-    folders = folders or [Path("results")]
+    folders = folders or [DEFAULT]
     places = ", ".join(map(str, folders))
     if len(folders) > 1 and (absent := [folder for folder in folders if not folder.is_dir()]):
         raise BenchError(f"There is no results folder {absent[0]}.")

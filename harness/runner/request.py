@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from absa_bench import folders
 from absa_bench.errors import BenchError
 
 
@@ -30,7 +31,7 @@ class Request:
     device: str = "auto"
     workers: int | None = None
     threads: int | None = None
-    results: Path = Path("results")
+    results: Path = folders.DEFAULT
 
     @property
     def has_files(self) -> bool:
