@@ -45,9 +45,12 @@ def grid(options: argparse.Namespace) -> None:
     fetched(options.encoder)
     shared = f"--encoders {options.encoder} --set epochs={options.epochs} --set precision=float32"
     ours = run(f"{LAPTOP} --models vanilla --seeds 4 {shared}")
-    script = Path(__file__).with_name("plain.py")
-    plain = measure(sys.executable, script, "--encoder", options.encoder, "--epochs", options.epochs)
-    print(f"Plain loop {plain.seconds:.0f} s, ours {ours.seconds:.0f} s: {plain.seconds / ours.seconds:.2f} times")
+    loop = (sys.executable, Path(__file__).with_name("plain.py"), "--encoder", options.encoder)
+    start, timed = (measure(*loop, "--epochs", options.epochs, "--seeds", n).seconds for n in (0, options.plain_seeds))
+    plain = start + (timed - start) * 4 / options.plain_seeds  # its shapes are fixed, so every seed costs the same
+    print(
+        f"Plain loop {plain:.0f} s ({timed:.0f} s timed), ours {ours.seconds:.0f} s: {plain / ours.seconds:.2f} times"
+    )
 
 
 def overhead(options: argparse.Namespace) -> None:
@@ -108,6 +111,7 @@ def main() -> None:
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--encoder", default="minilm")
     parser.add_argument("--epochs", type=int, default=5, help="for grid")
+    parser.add_argument("--plain-seeds", type=int, default=4, help="for grid: time so many, and scale them to four")
     parser.add_argument("--datasets", help="for overhead")
     parser.add_argument("--models", default="vanilla,ghi,mambaforgcn,dagcn,textgt,mlfm", help="for memory")
     options = parser.parse_args()
