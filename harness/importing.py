@@ -128,7 +128,7 @@ def _run(setup: Setup, seed: int, split: str, items: pd.DataFrame, predicted: di
         | {"seed": seed, "n_predictions": len(frame), "n_cut": {}, "arcs": None, "curve": [], "selected_steps": {}}
         | {"precision": "unknown", "device": "unknown", "versions": {"absa-bench": version("absa-bench")}}
     )
-    return Run(record, frame.astype(types))
+    return Run.of(record, frame.astype(types))
 
 
 def _joined(earlier: list[Run], new: dict[int, Run], name: str) -> list[Run]:

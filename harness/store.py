@@ -1,5 +1,6 @@
 """The only code that knows how results lie on disk: <model>/<dataset>/<fingerprint>/seed-<n>/."""
 
+import io
 import json
 import logging
 import os
@@ -15,7 +16,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet
+import pyarrow as pa
+import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock
 from numpy.typing import NDArray
 from pydantic import AwareDatetime, Field
@@ -121,12 +123,36 @@ class Labels(NamedTuple):
         return Labels(self.gold[chosen], self.predicted[chosen], self.unit[chosen], self.row[chosen], {})
 
 
+class _Coded:
+    """A column of text as numbers, with -1 for a missing value."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        self._array = column.combine_chunks().dictionary_encode()
+        self.codes: NDArray[np.int32] = self._array.indices.fill_null(-1).to_numpy()
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self._array.dictionary.to_pylist())
+
+    def equals(self, name: str) -> NDArray[np.bool_]:
+        return np.equal(self.codes, self.names.index(name)) if name in self.names else np.zeros(len(self.codes), bool)
+
+
 @dataclass(frozen=True)
 class Run:
     record: Record
-    predictions: pd.DataFrame  # once loaded, only the columns that scores need, unless all were asked for
+    table: pa.Table  # once loaded, only the columns that scores need, unless all were asked for
     weights: dict[str, bytes] = field(default_factory=dict)  # files to be saved with it
     folder: Path | None = None  # where it was loaded from
+
+    @classmethod
+    def of(cls, record: Record, predictions: pd.DataFrame, weights: dict[str, bytes] | None = None) -> "Run":
+        return cls(record, pa.Table.from_pandas(predictions[COLUMNS], preserve_index=False), weights or {})
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        frame: pd.DataFrame = self.table.to_pandas(ignore_metadata=True, use_threads=False)
+        return frame
 
     @property
     def weights_folder(self) -> Path | None:
@@ -136,10 +162,10 @@ class Run:
         return self.predictions[self._is("split", split) & self._is("selection", selection)]
 
     def labels(self, split: str, selection: str) -> Labels:
-        """Several times faster than `rows`, which tells over thousands of runs."""
+        """Scores need no DataFrame, which takes longer to build than the file takes to read."""
         chosen = self._is("split", split) & self._is("selection", selection)
-        gold, predicted = (self.predictions[column].to_numpy()[chosen] for column in ("gold", "prediction"))
-        slices = {name: self._is("slice", name)[chosen] for name in self._coded["slice"].categories}
+        gold, predicted = (self.table[column].to_numpy()[chosen] for column in ("gold", "prediction"))
+        slices = {name: self._is("slice", name)[chosen] for name in self._coded["slice"].names}
         return Labels(gold, predicted, self._coded["unit"].codes[chosen], chosen.nonzero()[0], slices)
 
     @cached_property
@@ -149,11 +175,11 @@ class Run:
         return len(predicted) > 1 and bool((predicted == predicted[0]).all())
 
     @cached_property
-    def _coded(self) -> dict[str, Any]:
-        return {column: pd.Categorical(self.predictions[column].array) for column in CODED}
+    def _coded(self) -> dict[str, _Coded]:
+        return {column: _Coded(self.table[column]) for column in CODED}
 
     def _is(self, column: str, value: str) -> NDArray[np.bool_]:
-        return np.asarray(self._coded[column] == value)
+        return self._coded[column].equals(value)
 
 
 class Store:
@@ -194,8 +220,9 @@ class Store:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
         try:
-            table = run.predictions[COLUMNS].to_parquet(index=False, compression="zstd", write_page_checksum=True)
-            _write(partial / "predictions.parquet", table)
+            parquet = io.BytesIO()
+            pq.write_table(run.table.select(COLUMNS), parquet, compression="zstd", write_page_checksum=True)
+            _write(partial / "predictions.parquet", parquet.getvalue())
             _write(partial / "run.json", run.record.model_dump_json(indent=1).encode())
             for name, content in run.weights.items():
                 (partial / WEIGHTS).mkdir(exist_ok=True)
@@ -247,7 +274,7 @@ def load(paths: Iterable[Path], *, whole: bool = False, strict: bool = False) ->
         if isinstance(found, Run):
             key = found.record.fingerprint, found.record.seed
             kept = runs.setdefault(key, found)
-            if kept is found or kept.predictions["prediction"].equals(found.predictions["prediction"]):
+            if kept is found or kept.table["prediction"].equals(found.table["prediction"]):
                 runs[key] = found if found.weights_folder else kept
             elif strict or found.record.imported:  # two systems may have been imported under one name
                 raise BenchError(f"{kept.folder} and {path} are one run with different predictions. Use only one.")
@@ -271,15 +298,15 @@ def _read(path: Path, whole: bool) -> Run | Failure | str:
         if not path.is_dir():
             return Failure(**fields)
         record = Record(**fields)
+        columns = COLUMNS if whole else SCORED
         options = {"page_checksum_verification": True, "read_dictionary": None if whole else CODED}
-        with pyarrow.parquet.ParquetFile(path / "predictions.parquet", **options) as file:
-            table = file.read(use_threads=False) if whole else file.read(SCORED, use_threads=False)
-        predictions = table.select(COLUMNS if whole else SCORED).to_pandas(ignore_metadata=True, use_threads=False)
+        with pq.ParquetFile(path / "predictions.parquet", **options) as file:
+            table = file.read(columns, use_threads=False).select(columns)  # `read` passes over a missing column
     except (OSError, ValueError, KeyError, TypeError) as error:
         return str(error).splitlines()[0]
-    if len(predictions) != record.n_predictions:
-        return f"{len(predictions)} of {record.n_predictions} predictions"
-    return Run(record, predictions, folder=path)
+    if len(table) != record.n_predictions:
+        return f"{len(table)} of {record.n_predictions} predictions"
+    return Run(record, table, folder=path)
 
 
 def _failure_file(folder: Path) -> Path:

@@ -81,7 +81,7 @@ def save_run(right, seed=1, root="results", items=100, wrong_first=False, **fiel
         for selection in ("dev", "test")
     )
     record = Record(**RECORD | fields | setup_fields(fields), seed=seed, n_predictions=len(predictions))
-    Store(Path(root)).save(Run(record, predictions))
+    Store(Path(root)).save(Run.of(record, predictions))
 
 
 def save_seeds(*rights, **fields):

@@ -3,12 +3,15 @@ import json
 import socket
 from pathlib import Path
 
+import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from absa_bench import store
 from absa_bench.errors import BenchError
 from absa_bench.store import Store
 from tests.helpers import cli, small_request, train_here
+from tests.made_up_runs import save_run
 
 RESULTS = Store(Path("results"))
 
@@ -66,6 +69,29 @@ def test_a_damaged_run_is_named_and_trained_again(name, damage, tiny_bert):
     assert json.loads(result.stdout)[0]["seeds"] == [2]
     assert [run.record.seed for run in train_here(request)] == [1]
     assert cli("table").stderr == ""
+
+
+@pytest.mark.parametrize("column", store.COLUMNS)
+def test_a_run_that_lacks_a_column_is_damaged(column):
+    save_run(80)
+    (folder,) = RESULTS.paths()
+    file = folder / "predictions.parquet"
+    pq.write_table(pq.read_table(file).drop_columns(column), file)
+    with pytest.raises(BenchError, match=f"damaged.*{column}"):
+        store.load([folder], whole=True, strict=True)
+
+
+def test_labels_do_not_depend_on_how_the_file_is_divided():
+    """Each row group of a Parquet file numbers its texts anew."""
+    save_run(81, variant="full")
+    (folder,) = RESULTS.paths()
+    file = folder / "predictions.parquet"
+    pq.write_table(pq.read_table(file), file, row_group_size=7)
+    rows = pd.read_parquet(file).query("split == 'arts' and selection == 'test'")
+    labels = store.load([folder])[0][0].labels("arts", "test")
+    assert (list(labels.row), list(labels.predicted)) == (list(rows.index), list(rows["prediction"]))
+    assert list(pd.factorize(labels.unit)[0]) == list(pd.factorize(rows["unit"])[0])
+    assert list(labels.slices["source"]) == list(rows["slice"] == "source")
 
 
 def test_a_newer_format_is_never_taken_for_damage(run):

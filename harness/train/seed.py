@@ -81,7 +81,7 @@ def train(job: Job, device: torch.device, progress: Callable[[float], None], sav
         threads=torch.get_num_threads(),
         versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     )
-    return Run(record, predictions, weight_files(model) if job.keep_weights else {})
+    return Run.of(record, predictions, weight_files(model) if job.keep_weights else {})
 
 
 def _predictions(fitting: Fitting, splits: Splits) -> pd.DataFrame:
