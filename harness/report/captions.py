@@ -12,7 +12,12 @@ SELECTIONS = {
     "last": "the last checkpoint (no dev split)",
     "test": "checkpoints CHOSEN ON THE TEST SET, which inflates scores",
 }
-METHOD = f"variance between seeds plus that of {RESAMPLES:,} resamples of the test sentences"
+BOOTSTRAP = f"{RESAMPLES:,} resamples of the test sentences"
+METHOD = f"variance between seeds plus that of {BOOTSTRAP}"
+
+
+def _seeds(seeds: list[int]) -> str:
+    return f"seed{'s' * (len(seeds) > 1)} {listed(seeds)}"
 
 
 def _protocol(cells: list[Cell], lead: str) -> str:
@@ -38,11 +43,12 @@ def _protocol(cells: list[Cell], lead: str) -> str:
 
 
 def of_scores(cells: list[Cell], intervals: bool = False) -> str:
+    method = METHOD if any(len(cell.scores) > 1 for cell in cells) else f"variance of {BOOTSTRAP}"
     parts = [
         _protocol(cells, "Mean ± standard deviation"),
         "'vs dev' is the gain over checkpoints chosen on dev" * any(cell.dev_selected for cell in cells),
         "'from' gives the score on the sources of the same items" * any(cell.source_scores for cell in cells),
-        f"In square brackets, uncorrected 95% intervals: {METHOD}" * intervals,
+        f"In square brackets, uncorrected 95% intervals: {method}" * intervals,
         _testing(cells),
     ]
     return ". ".join(filter(None, parts)) + "."
@@ -80,9 +86,9 @@ def warnings(cell: Cell) -> list[str]:
     group = cell.group
     said = [f"seed {failure.seed} failed ({failure.error})" for failure in group.failures]
     if cell.missing_seeds:
-        said.append(f"no run of seed {listed(cell.missing_seeds)}")
+        said.append(f"no run of {_seeds(cell.missing_seeds)}")
     if collapsed := [run.record.seed for run in group.runs if run.collapsed]:
-        said.append(f"one class predicted for every item by seed {listed(collapsed)}")
+        said.append(f"one class predicted for every item by {_seeds(collapsed)}")
     if len({run.record.precision for run in group.runs}) > 1:
         said.append("seeds differ in precision")
     if cell.selection == "last":
@@ -90,7 +96,7 @@ def warnings(cell: Cell) -> list[str]:
     if cell.outliers:
         what = METRIC_WORDS[cell.metric] if cell.slice == "all" else f"{cell.slice} {METRIC_WORDS[cell.metric]}"
         span = f"{min(cell.scores):.2f} to {max(cell.scores):.2f}"
-        said.append(f"seed {listed(cell.outliers)} over {OUTLIER} points below the median in {what} (range {span})")
+        said.append(f"{_seeds(cell.outliers)} over {OUTLIER} points below the median in {what} (range {span})")
     return said
 
 

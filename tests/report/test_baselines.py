@@ -106,6 +106,15 @@ def test_an_outlying_seed_is_marked_and_kept():
     (cell,) = accuracies()
     assert (cell["mean"], cell["flags"]) == (pytest.approx(79.8), ["outlier-seed"])
     assert "seed 3 over 5 points below the median in accuracy (range 75.00 to 82.00)" in text()
+    save_run(70, 6)
+    assert "seeds 3, 6 over 5 points" in text()
+
+
+def test_a_caption_claims_seed_variance_only_where_there_is_some():
+    save_run(80, 1)
+    assert "intervals: variance of 10,000 resamples" in text("--intervals")
+    save_run(81, 2)
+    assert "intervals: variance between seeds plus" in text("--intervals")
 
 
 def test_a_rare_class_is_warned_of():
