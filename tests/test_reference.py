@@ -1,6 +1,7 @@
 """The shipped runs, and the stored format that every release must read."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -35,6 +36,14 @@ def test_only_a_bare_table_shows_them_unasked_and_says_so():
         assert "There are no runs in results" in cli(f"table {options}").stderr
     save_run(80)
     assert "mambaforgcn" not in cli("table").stdout
+
+
+def test_the_manuals_comparison_names_one_row_on_each_side():
+    """Shipping a model on a second encoder makes its bare name ambiguous."""
+    (command,) = re.findall(r"^absa-bench (compare .*)", (ROOT / "docs/results.md").read_text("utf-8"), re.MULTILINE)
+    compared = cli(command)
+    assert compared.exit_code == 0, compared.stderr
+    assert "Difference" in compared.stdout
 
 
 def test_reading_a_clones_results_skips_them():
