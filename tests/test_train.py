@@ -121,8 +121,10 @@ def test_each_epoch_meets_every_item_once_in_a_new_order():
     ("flags", "setting", "expected"),
     [
         ({"avx512_f": True}, "auto", "float32"),
-        ({"avx512_bf16": True}, "auto", "bf16"),
-        ({"amx_bf16": True}, "auto", "bf16"),
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": True}, "auto", "bf16"),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True}, "auto", "float32"),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True}, "bf16", "bf16"),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True}, "auto", "bf16"),
         ({"amx_bf16": True}, "float32", "float32"),
     ],
 )

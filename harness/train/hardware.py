@@ -21,17 +21,19 @@ def find_devices(asked: str) -> list[str]:
 
 
 def choose_precision(config: Config, device: torch.device) -> str:
-    """bf16 only where the hardware computes in it: emulated, it is slower than float32."""
+    """bf16 only where the hardware is faster in it than in float32."""
     if config.precision != "auto":
         return config.precision
     if not (config.encoder and config.encoder.layers):  # too narrow to gain from it
         return "float32"
     if device.type == "cuda":
-        native = torch.cuda.get_device_capability(device) >= (8, 0) or torch.version.hip is not None
+        faster = torch.cuda.get_device_capability(device) >= (8, 0) or torch.version.hip is not None
     else:
         flags = torch.cpu.get_capabilities()
-        native = device.type == "cpu" and bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
-    return "bf16" if native else "float32"
+        # Intel's speed in bf16 comes from AMX, which a virtual machine may hide. AVX-512 alone loses to float32 there.
+        needed = "amx_bf16" if "Intel" in flags.get("cpu_name", "") else "avx512_bf16"
+        faster = device.type == "cpu" and bool(flags.get(needed))
+    return "bf16" if faster else "float32"
 
 
 def device_name(device: torch.device) -> str:
