@@ -49,15 +49,10 @@ def test_the_manuals_comparison_names_one_row_on_each_side():
 def test_the_manual_gives_their_verdicts():
     verdicts = pd.DataFrame(json.loads(cli("verify --results reference --format json").stdout))
     assert set(verdicts.query("encoder == 'minilm'")["verdict"]) == {"not comparable"}
-    names = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
-    expected = [
-        f"| {row.model} | {names[row.metric]} | {row.published_in} "
-        f"| {row.mean:.2f} | {row.published:.2f} | {row.gap:+.2f} | {row.verdict} |"
-        for row in verdicts.query("encoder != 'minilm'").itertuples()
-    ]
-    section = (ROOT / "docs/results.md").read_text("utf-8").split("## Against the published figures")[1].split("##")[0]
-    _header, *rows = re.findall(r"^\| .*", section, re.MULTILINE)
-    assert rows == expected
+    assert set(verdicts["encoder"]) == {"minilm", "bert"}
+    command = "verify --results reference --encoders bert --format markdown"
+    shown = (ROOT / "docs/results.md").read_text("utf-8").split(f"<!-- absa-bench {command} -->")[1].split("##")[0]
+    assert shown.strip() == cli(command).stdout.strip()
 
 
 def test_reading_a_clones_results_skips_them():
