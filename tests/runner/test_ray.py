@@ -29,6 +29,13 @@ def test_a_job_needs_none_of_the_callers_files(architecture, tiny, tmp_path, mon
         assert_same(train(here, CPU, lambda share: None), expected)
 
 
+def test_without_ray_the_install_command_is_given(tiny_bert, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    result = cli(f"run --suite demo --encoders {tiny_bert.folder} --ray local")
+    assert (result.exit_code, "pip install '.[ray]'" in result.stderr) == (2, True)
+
+
+@pytest.mark.slow
 def test_a_cluster_that_does_not_answer(tiny_bert, dead_url):
     result = cli(f"run --suite demo --encoders {tiny_bert.folder} --ray {dead_url.removeprefix('http://')}")
     assert (result.exit_code, "No Ray cluster answers" in result.stderr) == (2, True)
