@@ -80,7 +80,10 @@ def _load(checkpoint: Checkpoint) -> Any:
     # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
     if not checkpoint.pretrained:
         return AutoModel.from_config(AutoConfig.from_pretrained(checkpoint.folder), dtype=torch.float32)
-    backbone, report = AutoModel.from_pretrained(checkpoint.folder, dtype=torch.float32, output_loading_info=True)
+    # On CUDA, transformers would otherwise fetch unpinned kernels from the hub at the first evaluation.
+    backbone, report = AutoModel.from_pretrained(
+        checkpoint.folder, dtype=torch.float32, use_kernels=False, output_loading_info=True
+    )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise RunFailed(f"the encoder's weights lack {missing[0]} ({len(missing)} in all)")
     return backbone

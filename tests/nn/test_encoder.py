@@ -114,6 +114,11 @@ def test_a_new_encoder_trains_with_dropout(tiny_bert):
     assert all(module.training for module in Encoder(tiny_bert).modules())
 
 
+@pytest.mark.parametrize("pretrained", [True, False])
+def test_no_kernel_is_fetched_from_the_hub(pretrained, tiny_bert):
+    assert not Encoder(tiny_bert.model_copy(update={"pretrained": pretrained})).backbone.use_kernels
+
+
 def test_weights_that_lack_a_tensor_are_refused(tiny_bert, tmp_path):
     folder = shutil.copytree(tiny_bert.folder, tmp_path / "broken")
     weights = load_file(tiny_bert.folder / "model.safetensors")
