@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import torch
 import transformers
 
-from absa_bench.data.example import Example, Splits
+from absa_bench.data.item import Item, Splits
 from absa_bench.data.splits import hold_out_dev, load_splits
 from absa_bench.encoders import find_encoder
 from absa_bench.registry import find_target
-from absa_bench.spec import CLASSES, DEV_FRACTION, Checkpoint
+from absa_bench.spec import CLASSES, DEV_FRACTION, EncoderFiles
 
 LENGTH, BATCH = 85, 16
 
@@ -22,7 +22,7 @@ def laptop14() -> Splits:
     return hold_out_dev(load_splits(find_target("main/laptop14")[1][0]), DEV_FRACTION)
 
 
-def fetched(encoder: str) -> Checkpoint:
+def fetched(encoder: str) -> EncoderFiles:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     checkpoint, download = find_encoder(encoder)
@@ -32,7 +32,7 @@ def fetched(encoder: str) -> Checkpoint:
 
 
 class PlainLoop:
-    def __init__(self, checkpoint: Checkpoint, splits: Splits) -> None:
+    def __init__(self, checkpoint: EncoderFiles, splits: Splits) -> None:
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)
         self.model = transformers.AutoModelForSequenceClassification.from_pretrained(
             checkpoint.folder, num_labels=len(CLASSES), dtype=torch.float32
@@ -40,7 +40,7 @@ class PlainLoop:
         self.optimizer = torch.optim.AdamW(self.model.parameters(), lr=3e-5)
         self.inputs = {split: self.encode(examples) for split, examples in splits.items()}
 
-    def encode(self, examples: list[Example]) -> dict[str, torch.Tensor]:
+    def encode(self, examples: list[Item]) -> dict[str, torch.Tensor]:
         pairs = [(example.text, example.aspect) for example in examples]
         inputs = self.tokenizer(pairs, padding="max_length", truncation=True, max_length=LENGTH, return_tensors="pt")
         return {**inputs, "labels": torch.tensor([CLASSES.index(example.label) for example in examples])}

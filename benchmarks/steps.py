@@ -18,10 +18,10 @@ from plain import BATCH, PlainLoop, fetched, laptop14
 from tabulate import tabulate
 
 from absa_bench import registry
-from absa_bench.data.example import Example
+from absa_bench.data.item import Item
 from absa_bench.nn import Batch
-from absa_bench.nn.items import load_tokenizer, make_items, vocabulary
-from absa_bench.spec import CLASSES, Checkpoint
+from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
+from absa_bench.spec import CLASSES, EncoderFiles
 from absa_bench.train.hardware import choose_precision, device_name, make_repeatable
 from absa_bench.train.update import Updater, shuffled_batches
 
@@ -31,7 +31,7 @@ Step = Callable[[list[int]], object]
 
 
 class Ours:
-    def __init__(self, name: str, checkpoint: Checkpoint, examples: list[Example]) -> None:
+    def __init__(self, name: str, checkpoint: EncoderFiles, examples: list[Item]) -> None:
         card, _ = registry.find_model(name)
         model_class, parses = pkgutil.resolve_name(card.target), [e.parse for e in examples if e.parse]
         config = model_class.config_class(
@@ -41,7 +41,7 @@ class Ours:
             tags=vocabulary(tag for parse in parses for tag in parse.tags),
             relations=vocabulary(relation for parse in parses for relation in parse.relations),
         )
-        self.items = make_items(examples, load_tokenizer(checkpoint), config)
+        self.items = tokenise(examples, load_tokenizer(checkpoint), config)
         self.labels = torch.tensor([CLASSES.index(example.label) for example in examples])
         self.updater = Updater(model_class(config), self.items, 1000, CPU, "float32")
         self.precisions = list(dict.fromkeys(["float32", choose_precision(config, CPU)]))
@@ -66,7 +66,7 @@ def deterministic() -> Iterator[None]:
 
 
 @contextmanager
-def pyabsa(python: str, spacy_model: str, checkpoint: Checkpoint, examples: list[Example]) -> Iterator[Step]:
+def pyabsa(python: str, spacy_model: str, checkpoint: EncoderFiles, examples: list[Item]) -> Iterator[Step]:
     items = [(f"{e.text[: e.start]}$T${e.text[e.end :]}", e.aspect, e.label) for e in examples]
     script = Path(__file__).with_name("pyabsa_peer.py").resolve()
     arguments = [python, script, checkpoint.folder, spacy_model, str(torch.get_num_threads())]

@@ -121,7 +121,7 @@ def load(suite: str, dataset: str | None = None, *, dev_fraction: float = 0) -> 
     """
     from datasets import Dataset, DatasetDict
 
-    from absa_bench.data.example import SHOWN
+    from absa_bench.data.item import SHOWN
     from absa_bench.data.splits import hold_out_dev, load_splits
 
     if not 0 <= dev_fraction < 1:
@@ -130,7 +130,7 @@ def load(suite: str, dataset: str | None = None, *, dev_fraction: float = 0) -> 
     splits = hold_out_dev(load_splits(found), dev_fraction)
     return DatasetDict(
         {
-            split: Dataset.from_dict({field: [getattr(example, field) for example in splits[own]] for field in SHOWN})
+            split: Dataset.from_dict({field: [getattr(item, field) for item in splits[own]] for field in SHOWN})
             for split, own in {"train": "train", "dev": "dev", "test": scored.split}.items()
             if own in splits
         }

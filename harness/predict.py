@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from absa_bench import registry, store
-from absa_bench.data.example import Example, Explanation, Splits
+from absa_bench.data.item import Explanation, Item, Splits
 from absa_bench.data.parsers import Parser, find_parser
 from absa_bench.data.splits import load_splits
 from absa_bench.download import Download, recall
-from absa_bench.encoders import find_encoder, read_checkpoint
+from absa_bench.encoders import find_encoder, read_encoder
 from absa_bench.errors import BenchError
 from absa_bench.nn import Batch
-from absa_bench.nn.items import Item, load_tokenizer, make_items
+from absa_bench.nn.tokenised import TokenisedItem, load_tokenizer, tokenise
 from absa_bench.own_model import is_own, read_code
-from absa_bench.spec import OWN, Checkpoint
+from absa_bench.spec import OWN, EncoderFiles
 from absa_bench.suites import SUITES
 from absa_bench.train.evaluate import predict
 from absa_bench.train.hardware import find_devices
@@ -42,7 +42,7 @@ class KeptModel:
         self.model = load_model(target, self.record, encoder, self.folder).to(self.device)
         self.tokenizer = load_tokenizer(encoder)
 
-    def probabilities(self, examples: list[Example]) -> NDArray[np.float64]:
+    def probabilities(self, examples: list[Item]) -> NDArray[np.float64]:
         items = self._items(self._as_in_training(examples))
         return np.asarray(softmax(predict(self.model, items, self.device).astype(np.float64), axis=1))
 
@@ -52,7 +52,7 @@ class KeptModel:
         return self.explain(self._own_splits["test"])
 
     @torch.no_grad()
-    def explain(self, examples: list[Example]) -> list[Explanation]:
+    def explain(self, examples: list[Item]) -> list[Explanation]:
         examples = self._as_in_training(examples)
         items, explained = self._items(examples), []
         self.model.eval()
@@ -78,13 +78,13 @@ class KeptModel:
                 return name
         raise BenchError(f"{self.run.folder} is of an earlier version of {name}. Train it again.")
 
-    def _items(self, examples: list[Example]) -> list[Item]:
-        items = make_items(examples, self.tokenizer, self.model.config)
+    def _items(self, examples: list[Item]) -> list[TokenisedItem]:
+        items = tokenise(examples, self.tokenizer, self.model.config)
         if cut := sum(item.cut for item in items):
             log.warning("Items cut to the run's max_length of %d: %d.", self.model.config.max_length, cut)
         return items
 
-    def _as_in_training(self, examples: list[Example]) -> list[Example]:
+    def _as_in_training(self, examples: list[Item]) -> list[Item]:
         """The run's own items get back their file's words and parse. The others are parsed."""
         assert self.run.folder
         (whole,), _ = store.load([self.run.folder], whole=True)
@@ -121,12 +121,12 @@ class KeptModel:
             log.warning("This run was trained on %s. New text is parsed by %s.", theirs, parser.name)
         return parser
 
-    def _encoder(self, vectors: str | None) -> Checkpoint | None:
+    def _encoder(self, vectors: str | None) -> EncoderFiles | None:
         name, revision = self.record.encoder, self.record.encoder_revision
         if not name or not revision:
             return None
         if name.partition(":")[0] != "glove":
-            return read_checkpoint(name, revision, self.folder).model_copy(update={"pretrained": False})
+            return read_encoder(name, revision, self.folder).model_copy(update={"pretrained": False})
         known = vectors or recall(revision) or name
         if known != "glove" and not Path(known.removeprefix("glove:")).expanduser().is_file():
             raise BenchError(f"{self.run.folder} needs its vectors, {name}. Say where they lie with --vectors.")

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from absa_bench.errors import BenchError, unknown
-from absa_bench.spec import Card, Checkpoint, Dataset, Preset, Settings, Suite
+from absa_bench.spec import Card, Dataset, EncoderFiles, Preset, Settings, Suite
 from absa_bench.suites import SUITES
 
 RECIPES = ("paper", "quick")
@@ -78,7 +78,7 @@ def find_one(target: str) -> tuple[Suite, Dataset]:
     return suite, datasets[0]
 
 
-def recipe_settings(card: Card, recipe: str, dataset: str, encoder: Checkpoint | None) -> dict[str, Any]:
+def recipe_settings(card: Card, recipe: str, dataset: str, encoder: EncoderFiles | None) -> dict[str, Any]:
     family = card.glove if encoder and encoder.vectors else card
     if family is None:
         able = ", ".join(name for name, other in cards().items() if other.glove)

@@ -109,7 +109,7 @@ class Card(Family):
     departures: list[Departure] = []
 
 
-class Checkpoint(Frozen):
+class EncoderFiles(Frozen):
     """A pretrained encoder, or a file of word vectors."""
 
     name: str
@@ -149,7 +149,7 @@ class Settings(Frozen):
 class Config(Settings):
     """The settings, and what the harness tells a model about its encoder and training split."""
 
-    encoder: Checkpoint | None = Field(default=None, exclude=True)
+    encoder: EncoderFiles | None = Field(default=None, exclude=True)
     class_counts: tuple[int, ...] = Field(default=(), exclude=True)
     tags: tuple[str, ...] = Field(default=(), exclude=True)
     relations: tuple[str, ...] = Field(default=(), exclude=True)
@@ -162,7 +162,7 @@ class Config(Settings):
     def setting_names(cls) -> list[str]:
         return [name for name, field in cls.model_fields.items() if not field.exclude]
 
-    def check_encoder(self, encoder: Checkpoint) -> None:
+    def check_encoder(self, encoder: EncoderFiles) -> None:
         """Raise ValueError if these settings cannot work on that encoder."""
         if self.max_length > encoder.positions:
             raise ValueError(f"max_length={self.max_length} is beyond its {encoder.positions} positions")

@@ -86,7 +86,7 @@ def server(mirror):
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    """An architecture's name -> the Checkpoint of its stand-in."""
+    """An architecture's name -> the EncoderFiles of its stand-in."""
 
     @cache
     def make(architecture):

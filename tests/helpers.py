@@ -15,11 +15,11 @@ from typer.testing import CliRunner
 
 from absa_bench import registry
 from absa_bench.cli import app
-from absa_bench.data.example import Example, Parse
+from absa_bench.data.item import Item, Parse
 from absa_bench.data.splits import read
 from absa_bench.data.words import split_words
 from absa_bench.nn import Batch
-from absa_bench.nn.items import load_tokenizer, make_items, vocabulary
+from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
 from absa_bench.runner.plan import jobs, make_plan
 from absa_bench.runner.request import Request
 from absa_bench.spec import CLASSES, Source
@@ -39,7 +39,7 @@ def demo_examples(count=None):
 def example_of(text, aspect, label="positive", parse=None):
     start = text.index(aspect)
     words, span = split_words(text, start, start + len(aspect))
-    return Example("test-0-0", text, start, start + len(aspect), label, words, span, text, parse=parse)
+    return Item("test-0-0", text, start, start + len(aspect), label, words, span, text, parse=parse)
 
 
 def touchpad():
@@ -64,7 +64,7 @@ def build(name, checkpoint, **settings):
 
 
 def items_of(model, examples):
-    return make_items(examples, tokenizer_of(model.config.encoder), model.config)
+    return tokenise(examples, tokenizer_of(model.config.encoder), model.config)
 
 
 def batch_of(model, examples):

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from absa_bench.nn import Config
-from absa_bench.spec import Checkpoint
+from absa_bench.spec import EncoderFiles
 
 
 class MLFMConfig(Config):
@@ -15,7 +15,7 @@ class MLFMConfig(Config):
     attention_dropout: float = Field(default=0.1, ge=0, lt=1)  # of the two graphs
     fusion_dropout: float = Field(default=0.3, ge=0, lt=1)
 
-    def check_encoder(self, encoder: Checkpoint) -> None:
+    def check_encoder(self, encoder: EncoderFiles) -> None:
         super().check_encoder(encoder)
         if self.width % self.heads:
             raise ValueError(f"heads={self.heads} does not divide width={self.width}")

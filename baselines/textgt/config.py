@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from absa_bench.nn import Config
-from absa_bench.spec import Checkpoint
+from absa_bench.spec import EncoderFiles
 
 
 class TextGTConfig(Config):
@@ -21,7 +21,7 @@ class TextGTConfig(Config):
     head_weight_decay: float | None = Field(default=None, ge=0)
     decay_head_gains: bool = False
 
-    def check_encoder(self, encoder: Checkpoint) -> None:
+    def check_encoder(self, encoder: EncoderFiles) -> None:
         super().check_encoder(encoder)
         if self.width and self.width % self.heads:
             raise ValueError(f"heads={self.heads} does not divide width={self.width}")

@@ -25,7 +25,7 @@ from absa_bench.runner.request import Request
 
 if TYPE_CHECKING:
     from absa_bench.data.audit import CountCut
-    from absa_bench.data.example import Example, Splits
+    from absa_bench.data.item import Item, Splits
 
 app = typer.Typer(help="Fetch data ahead of time, or look at it.", no_args_is_help=True)
 Target = Annotated[str, typer.Argument(help="SUITE or SUITE/DATASET.")]
@@ -129,7 +129,7 @@ def _audited(targets: list[str], paths: dict[str, Path], labels: str | None) -> 
 
 def _cutter(encoder: str, max_length: int) -> tuple[str, "CountCut"]:
     from absa_bench.encoders import find_encoder
-    from absa_bench.nn.items import load_tokenizer, make_items
+    from absa_bench.nn.tokenised import load_tokenizer, tokenise
     from absa_bench.spec import Config
 
     checkpoint, missing = find_encoder(encoder)
@@ -137,7 +137,7 @@ def _cutter(encoder: str, max_length: int) -> tuple[str, "CountCut"]:
         say(f"Downloading {missing}")
         missing.fetch()
     tokenizer, config = load_tokenizer(checkpoint), Config(epochs=1, lr=1, max_length=max_length)
-    return checkpoint.name, lambda examples: sum(item.cut for item in make_items(examples, tokenizer, config))
+    return checkpoint.name, lambda items: sum(item.cut for item in tokenise(items, tokenizer, config))
 
 
 def _is_file(target: str) -> bool:
@@ -161,9 +161,9 @@ def _refuse_labels(labels: str | None) -> None:
         raise BenchError("--labels is for your own files. The built-in data needs none.")
 
 
-def _print_items(examples: list["Example"], origin: dict[str, str]) -> None:
-    from absa_bench.data.example import SHOWN
+def _print_items(items: list["Item"], origin: dict[str, str]) -> None:
+    from absa_bench.data.item import SHOWN
 
-    for example in examples:
-        fields = {name: getattr(example, name) for name in SHOWN}
+    for item in items:
+        fields = {name: getattr(item, name) for name in SHOWN}
         typer.echo(json.dumps(fields | origin, ensure_ascii=False))

@@ -41,7 +41,7 @@ def predict(
 
     if bool(file) == bool(text or aspect):
         raise BenchError("Give either --text and --aspect, or --input.")
-    examples = read_queries(file) if file else from_options(text or [], aspect or [])
+    items = read_queries(file) if file else from_options(text or [], aspect or [])
     wanted = Filter(names(suite), names(datasets), (), names(encoders), recipe)
     found = [find_run(given, results, wanted, seed) for given in runs]
 
@@ -50,5 +50,5 @@ def predict(
     answers = []
     for run in found:
         say(f"Using {run.folder}")
-        answers.append((run.record, KeptModel(run, parser, vectors).probabilities(examples)))
-    common.deliver(lambda form, width: render_cases(examples, answers, form, width), form, output)
+        answers.append((run.record, KeptModel(run, parser, vectors).probabilities(items)))
+    common.deliver(lambda form, width: render_cases(items, answers, form, width), form, output)

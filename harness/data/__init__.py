@@ -1,1 +1,1 @@
-"""From pinned files to parsed examples."""
+"""From pinned files to parsed items."""

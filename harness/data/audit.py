@@ -9,14 +9,14 @@ from itertools import permutations
 
 import regex
 
-from absa_bench.data.example import Example, Splits
+from absa_bench.data.item import Item, Splits
 from absa_bench.spec import CLASSES
 
 # Penn Treebank codes for brackets, such as -LRB-, and all but letters and digits.
 IGNORED = regex.compile(r"- ?[lr][rsc]b ?-|[^\p{L}\p{M}\p{N}]")
 # (later, earlier): a model has learnt from the earlier split, or was chosen on it, when it meets the later one.
 LEAKS = (("dev", "train"), ("test", "train"), ("arts", "train"), ("test", "dev"))
-CountCut = Callable[[list[Example]], int]
+CountCut = Callable[[list[Item]], int]
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class Audit:
 class Lookup:
     """A split, searchable whatever the case, spacing and punctuation, in which releases of one text differ."""
 
-    def __init__(self, dataset: str, split: str, examples: list[Example]) -> None:
+    def __init__(self, dataset: str, split: str, items: list[Item]) -> None:
         self.dataset, self.split = dataset, split
-        self.keyed = [(example, _key(example.text), _key(example.aspect)) for example in examples]
+        self.keyed = [(item, _key(item.text), _key(item.aspect)) for item in items]
         self.labels: dict[str, dict[str, set[str]]] = {}
-        for example, sentence, aspect in self.keyed:
-            self.labels.setdefault(sentence, {}).setdefault(aspect, set()).add(example.label)
+        for item, sentence, aspect in self.keyed:
+            self.labels.setdefault(sentence, {}).setdefault(aspect, set()).add(item.label)
 
     def overlap(self, other: "Lookup") -> Overlap:
         found = [(e, other.labels[text].get(aspect)) for e, text, aspect in self.keyed if text in other.labels]
@@ -74,14 +74,14 @@ class Lookup:
             other.dataset,
             other.split,
             items=len(self.keyed),
-            same_sentence=[example.id for example, _ in found],
-            same_aspect=[example.id for example, labels in found if labels],
-            other_label=[example.id for example, labels in found if labels and example.label not in labels],
+            same_sentence=[item.id for item, _ in found],
+            same_aspect=[item.id for item, labels in found if labels],
+            other_label=[item.id for item, labels in found if labels and item.label not in labels],
         )
 
 
 def audit(datasets: dict[str, Splits], cutters: dict[str, CountCut]) -> Audit:
-    parts = [(name, split, examples) for name, splits in datasets.items() for split, examples in splits.items()]
+    parts = [(name, split, items) for name, splits in datasets.items() for split, items in splits.items()]
     pairs = list(permutations([Lookup(*part) for part in parts], 2))
     within = [a.overlap(b) for a, b in pairs if a.dataset == b.dataset and (a.split, b.split) in LEAKS]
     between = [a.overlap(b) for a, b in pairs if a.dataset != b.dataset]
@@ -89,7 +89,7 @@ def audit(datasets: dict[str, Splits], cutters: dict[str, CountCut]) -> Audit:
 
 
 def overlap_warnings(splits: Splits) -> list[str]:
-    lookups = {split: Lookup("", split, examples) for split, examples in splits.items()}
+    lookups = {split: Lookup("", split, items) for split, items in splits.items()}
     overlaps = [lookups[later].overlap(lookups[earlier]) for later, earlier in LEAKS if {later, earlier} <= {*splits}]
     return [
         f"The sentence of {len(ids):,} of the {each.items:,} {each.split} items is also in {each.other_split}, "
@@ -99,23 +99,23 @@ def overlap_warnings(splits: Splits) -> list[str]:
     ]
 
 
-def _profile(dataset: str, split: str, examples: list[Example], cutters: dict[str, CountCut]) -> Profile:
+def _profile(dataset: str, split: str, items: list[Item], cutters: dict[str, CountCut]) -> Profile:
     spans, firsts, duplicates = defaultdict(list), dict[object, str](), []
-    for example in examples:
-        span = example.text, example.start, example.end
-        spans[span].append(example)
-        if (first := firsts.setdefault((span, example.label), example.id)) != example.id:
-            duplicates.append((example.id, first))
-    counts, lengths = Counter(example.label for example in examples), [len(example.words) for example in examples]
+    for item in items:
+        span = item.text, item.start, item.end
+        spans[span].append(item)
+        if (first := firsts.setdefault((span, item.label), item.id)) != item.id:
+            duplicates.append((item.id, first))
+    counts, lengths = Counter(item.label for item in items), [len(item.words) for item in items]
     return Profile(
         dataset,
         split,
-        items=len(examples),
+        items=len(items),
         classes={name: counts[name] for name in CLASSES},
-        sentences=len({example.text for example in examples}),
+        sentences=len({item.text for item in items}),
         median_words=statistics.median(lengths),
         most_words=max(lengths),
-        cut={name: count_cut(examples) for name, count_cut in cutters.items()},
+        cut={name: count_cut(items) for name, count_cut in cutters.items()},
         duplicates=duplicates,
         clashes=[[e.id for e in same] for same in spans.values() if len({e.label for e in same}) > 1],
     )

@@ -1,4 +1,4 @@
-"""Gives examples their dependency parses, parsing each split once and keeping it as Arrow."""
+"""Gives items their dependency parses, parsing each split once and keeping it as Arrow."""
 
 import logging
 import shutil
@@ -10,7 +10,7 @@ import datasets
 import numpy as np
 from filelock import FileLock
 
-from absa_bench.data.example import Example, Parse
+from absa_bench.data.item import Item, Parse
 from absa_bench.data.parsers import Parser, Words
 from absa_bench.download import cache_folder, writable_cache
 from absa_bench.hashing import digest
@@ -25,8 +25,8 @@ FEATURES = datasets.Features(
 log = logging.getLogger(__name__)
 
 
-def with_parses(examples: list[Example], parser: Parser) -> list[Example]:
-    sentences = list(dict.fromkeys(example.words for example in examples))
+def with_parses(items: list[Item], parser: Parser) -> list[Item]:
+    sentences = list(dict.fromkeys(item.words for item in items))
     folder = cache_folder() / "parses" / digest([parser.revision, sentences])
     datasets.disable_progress_bars()
     if (parses := _load(folder)) is None:
@@ -36,7 +36,7 @@ def with_parses(examples: list[Example], parser: Parser) -> list[Example]:
                 parses = _parse(sentences, parser)
                 _save(parses, folder)
     by_words = dict(zip(sentences, parses, strict=True))
-    return [replace(example, parse=by_words[example.words]) for example in examples]
+    return [replace(item, parse=by_words[item.words]) for item in items]
 
 
 def _parse(sentences: list[Words], parser: Parser) -> list[Parse]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from absa_bench.data.example import Example, Parse
+from absa_bench.data.item import Item, Parse
 from absa_bench.data.words import split_words, widen_to_words
 from absa_bench.hashing import digest
 
@@ -17,7 +17,7 @@ ISE_SLICES = {"True": "implicit", "False": "explicit", None: None}
 ARTS_SLICES = {"": "source", "_adv1": "revtgt", "_adv2": "revnon", "_adv3": "adddiff"}
 
 
-def read_parsed_json(content: bytes, split: str) -> Iterator[Example]:
+def read_parsed_json(content: bytes, split: str) -> Iterator[Item]:
     for number, record in enumerate(json.loads(content)):
         words = tuple(record["token"])  # some hold spaces, so they are never split again
         parse = Parse(tuple(record["pos"]), tuple(record["head"]), tuple(record["deprel"]))
@@ -26,10 +26,10 @@ def read_parsed_json(content: bytes, split: str) -> Iterator[Example]:
             yield example_of_tokens(f"{split}-{number}-{position}", words, span, aspect["polarity"], parse)
 
 
-def example_of_tokens(item_id: str, words: tuple[str, ...], span: range, label: str, parse: Parse | None) -> Example:
+def example_of_tokens(item_id: str, words: tuple[str, ...], span: range, label: str, parse: Parse | None) -> Item:
     text = " ".join(words)
     start, end = sum(len(word) + 1 for word in words[: span.start]), len(" ".join(words[: span.stop]))
-    return Example(item_id, text, start, end, label, words, span, digest(text), parse=parse)
+    return Item(item_id, text, start, end, label, words, span, digest(text), parse=parse)
 
 
 def _find_term(words: tuple[str, ...], term: tuple[str, ...], stated: range) -> range:
@@ -50,13 +50,13 @@ def term_runs(words: Sequence[str], term: Sequence[str]) -> list[range]:
     ]
 
 
-def read_three_line(content: bytes, split: str) -> Iterator[Example]:
+def read_three_line(content: bytes, split: str) -> Iterator[Item]:
     # Bytes split on line ends only; str.splitlines would also split on symbols inside tweets.
     lines = [line.decode("utf-8-sig").strip() for line in content.strip().splitlines()]
     for number, (sentence, aspect, label) in enumerate(zip(lines[::3], lines[1::3], lines[2::3], strict=True)):
         text, start = fill_placeholders(sentence, aspect)
         span = start, start + len(aspect)
-        yield make_example(f"{split}-{number}-0", text, *span, SIGNED_LABELS[label], tokenised=True)
+        yield make_item(f"{split}-{number}-0", text, *span, SIGNED_LABELS[label], tokenised=True)
 
 
 def fill_placeholders(sentence: str, aspect: str) -> tuple[str, int]:
@@ -65,7 +65,7 @@ def fill_placeholders(sentence: str, aspect: str) -> tuple[str, int]:
     return aspect.join(parts), len(parts[0])
 
 
-def read_semeval_xml(content: bytes, split: str) -> Iterator[Example]:
+def read_semeval_xml(content: bytes, split: str) -> Iterator[Item]:
     """SemEval 2014 (aspectTerm) and 2015/16 (Opinion: a span counts once for each of its categories)."""
     for number, sentence in enumerate(ElementTree.fromstring(content).iter("sentence")):
         text = sentence.findtext("text", "")  # offsets count its outer spaces too
@@ -73,30 +73,30 @@ def read_semeval_xml(content: bytes, split: str) -> Iterator[Example]:
             fields = aspect.attrib
             if fields["polarity"] != "conflict" and fields.get("target") != "NULL":
                 span = int(fields["from"]), int(fields["to"])
-                example = make_example(f"{split}-{number}-{position}", text, *span, fields["polarity"])
-                yield replace(example, slice=ISE_SLICES[fields.get("implicit_sentiment")])
+                item = make_item(f"{split}-{number}-{position}", text, *span, fields["polarity"])
+                yield replace(item, slice=ISE_SLICES[fields.get("implicit_sentiment")])
 
 
-def read_arts_json(content: bytes, split: str) -> Iterator[Example]:
+def read_arts_json(content: bytes, split: str) -> Iterator[Item]:
     records = json.loads(content)
     for key, record in records.items():
         text, start, end, unit = record["sentence"], record["from"], record["to"], record["id"]
         if text[start:end] != record["term"]:
             start, end = widen_to_words(text, start, end)
         yield replace(
-            make_example(key, text, start, end, record["polarity"]),
+            make_item(key, text, start, end, record["polarity"]),
             cluster=digest(records[unit]["sentence"]),
             unit=unit,
             slice=ARTS_SLICES[key.removeprefix(unit)],
         )
 
 
-def make_example(item_id: str, text: str, start: int, end: int, label: str, *, tokenised: bool = False) -> Example:
+def make_item(item_id: str, text: str, start: int, end: int, label: str, *, tokenised: bool = False) -> Item:
     words, aspect_words = split_words(text, start, end, tokenised=tokenised)
-    return Example(item_id, text, start, end, label, words, aspect_words, digest(text))
+    return Item(item_id, text, start, end, label, words, aspect_words, digest(text))
 
 
-READERS: dict[str, Callable[[bytes, str], Iterator[Example]]] = {
+READERS: dict[str, Callable[[bytes, str], Iterator[Item]]] = {
     "parsed-json": read_parsed_json,
     "three-line": read_three_line,
     "semeval-xml": read_semeval_xml,

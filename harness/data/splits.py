@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from absa_bench.data.example import Example, Splits
 from absa_bench.data.fetch import read_source
+from absa_bench.data.item import Item, Splits
 from absa_bench.data.readers import READERS
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
@@ -18,7 +18,7 @@ class OwnDataset(Dataset):
     splits: Splits = field(default_factory=dict, compare=False, repr=False)
 
 
-def read(source: Source, split: str) -> list[Example]:
+def read(source: Source, split: str) -> list[Item]:
     return list(READERS[source.format](read_source(source), split))
 
 
@@ -34,21 +34,21 @@ def load_splits(dataset: Dataset, limit: int | None = None) -> Splits:
     else:
         splits = {split: read(source, split) for split, source in sources_by_split(dataset).items()}
     if dataset.ise:
-        slices = {example.id: example.slice for example in read(dataset.ise, "test")}
-        splits["test"] = [replace(example, slice=slices[example.id]) for example in splits["test"]]
+        slices = {item.id: item.slice for item in read(dataset.ise, "test")}
+        splits["test"] = [replace(item, slice=slices[item.id]) for item in splits["test"]]
     return splits if limit is None else {split: _sample(items, limit) for split, items in splits.items()}
 
 
-def _sample(examples: list[Example], limit: int) -> list[Example]:
+def _sample(items: list[Item], limit: int) -> list[Item]:
     """A fixed, arbitrary choice of items. ARTS units stay whole, or their ARS would be too high."""
     units = defaultdict(list)
-    for example in examples:
-        units[example.unit or example.id].append(example.id)
+    for item in items:
+        units[item.unit or item.id].append(item.id)
     kept: set[str] = set()
     for unit in sorted(units, key=digest):
         if not kept or len(kept) + len(units[unit]) <= limit:
             kept.update(units[unit])
-    return [example for example in examples if example.id in kept]
+    return [item for item in items if item.id in kept]
 
 
 def hold_out_dev(splits: Splits, fraction: float) -> Splits:
@@ -60,8 +60,8 @@ def hold_out_dev(splits: Splits, fraction: float) -> Splits:
     if "dev" in splits or fraction == 0:
         return splits
     labels = defaultdict(set)
-    for example in splits["train"]:
-        labels[example.cluster].add(example.label)
+    for item in splits["train"]:
+        labels[item.cluster].add(item.label)
     sentences = sorted(labels, key=lambda cluster: (sorted(labels[cluster]), cluster))
     count = max(1, round(fraction * len(sentences)))
     if count >= len(sentences):
@@ -71,17 +71,17 @@ def hold_out_dev(splits: Splits, fraction: float) -> Splits:
         )
     held = {sentences[(2 * index + 1) * len(sentences) // (2 * count)] for index in range(count)}
     return splits | {
-        "train": [example for example in splits["train"] if example.cluster not in held],
-        "dev": [example for example in splits["train"] if example.cluster in held],
+        "train": [item for item in splits["train"] if item.cluster not in held],
+        "dev": [item for item in splits["train"] if item.cluster in held],
     }
 
 
-def split_digest(examples: list[Example]) -> str:
+def split_digest(items: list[Item]) -> str:
     """Covers all that training and scoring read, a file's own parse included."""
     return digest(
         [
             (e.id, e.words, e.aspect_words.start, e.aspect_words.stop, e.label, e.cluster, e.unit, e.slice)
             + ((e.parse.tags, e.parse.heads, e.parse.relations) if e.parse else ())
-            for e in examples
+            for e in items
         ]
     )

@@ -9,7 +9,7 @@ from absa_bench.encoders.hub import Repository
 from absa_bench.encoders.vectors import vector_width
 from absa_bench.errors import BenchError, unknown
 from absa_bench.hashing import files_digest
-from absa_bench.spec import Checkpoint
+from absa_bench.spec import EncoderFiles
 
 ENCODERS = {
     "bert": Repository("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", 441_000_000),
@@ -38,7 +38,7 @@ def encoder_name(given: str) -> str:
     return next((name for name, known in ENCODERS.items() if known.id == given), given)
 
 
-def find_encoder(given: str) -> tuple[Checkpoint, Download | None]:
+def find_encoder(given: str) -> tuple[EncoderFiles, Download | None]:
     """Asks the network only if the encoder is not on disk, and then leaves its weights for later."""
     name, path = encoder_name(given), _path(given).resolve()
     if name == "glove":
@@ -53,21 +53,21 @@ def find_encoder(given: str) -> tuple[Checkpoint, Download | None]:
                 f"The encoder folder {given} has no {lacking}. "
                 "Save both the model and its tokenizer there, with save_pretrained()."
             )
-        return read_checkpoint(name, files_digest(_files(path, *SMALL_FILES, *WEIGHTS)), path), None
+        return read_encoder(name, files_digest(_files(path, *SMALL_FILES, *WEIGHTS)), path), None
     if name not in ENCODERS and (given.count("/") != 1 or given.startswith(("/", ".", "~"))):
         raise BenchError(f"{unknown('encoder', given, ENCODERS)} Or give a hub id (owner/name) or a folder.")
 
     repository, download = ENCODERS.get(name, Repository(given)), None
     if not (config := repository.cached("config.json")) or _lacking(config.parent):
-        _, download = repository.promise(_needed)
+        _, download = repository.plan_download(_needed)
         config = repository.get("config.json")  # a few hundred bytes, which the settings depend on
-    return read_checkpoint(name, config.parent.name, config.parent), download
+    return read_encoder(name, config.parent.name, config.parent), download
 
 
-def read_checkpoint(name: str, revision: str, folder: Path) -> Checkpoint:
+def read_encoder(name: str, revision: str, folder: Path) -> EncoderFiles:
     try:
         config = json.loads((folder / "config.json").read_bytes())
-        return Checkpoint(
+        return EncoderFiles(
             name=name,
             revision=revision,
             folder=folder,
@@ -80,29 +80,29 @@ def read_checkpoint(name: str, revision: str, folder: Path) -> Checkpoint:
         raise BenchError(f"{folder / 'config.json'} does not describe a BERT-like encoder: {error!r}.") from error
 
 
-def small_files(checkpoint: Checkpoint) -> list[Path]:
+def small_files(encoder: EncoderFiles) -> list[Path]:
     """The config and the tokenizer."""
-    return [] if checkpoint.vectors else _files(checkpoint.folder, *SMALL_FILES)
+    return [] if encoder.vectors else _files(encoder.folder, *SMALL_FILES)
 
 
-def weight_files(checkpoint: Checkpoint) -> list[Path]:
-    return next((found for pattern in WEIGHTS if (found := _files(checkpoint.folder, pattern))), [])
+def weight_files(encoder: EncoderFiles) -> list[Path]:
+    return next((found for pattern in WEIGHTS if (found := _files(encoder.folder, pattern))), [])
 
 
 def _files(folder: Path, *patterns: str) -> list[Path]:
     return sorted({file for pattern in patterns for file in folder.glob(pattern)})
 
 
-def _published_vectors() -> tuple[Checkpoint, Download | None]:
+def _published_vectors() -> tuple[EncoderFiles, Download | None]:
     download = None
     if not (file := ENCODERS["glove"].cached(GLOVE_FILE)):
-        folder, download = ENCODERS["glove"].promise(lambda names: _matching(names, GLOVE_FILE))
+        folder, download = ENCODERS["glove"].plan_download(lambda names: _matching(names, GLOVE_FILE))
         file = folder / GLOVE_FILE
     return _vectors("glove", file.parent.name, file, GLOVE_WIDTH), download
 
 
-def _vectors(name: str, revision: str, file: Path, width: int) -> Checkpoint:
-    return Checkpoint(name=name, revision=revision, folder=file.parent, width=width, vectors=file)
+def _vectors(name: str, revision: str, file: Path, width: int) -> EncoderFiles:
+    return EncoderFiles(name=name, revision=revision, folder=file.parent, width=width, vectors=file)
 
 
 def _path(given: str) -> Path:

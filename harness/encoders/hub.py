@@ -30,7 +30,7 @@ class Repository:
         except Exception as error:  # the hub's client raises its own errors and its HTTP library's
             raise self.unavailable(error) from error
 
-    def promise(self, choose: Callable[[list[str]], list[str]]) -> tuple[Path, Download]:
+    def plan_download(self, choose: Callable[[list[str]], list[str]]) -> tuple[Path, Download]:
         """Where the files that `choose` picks from the listing will lie, and the download that gets them."""
         if hub.constants.HF_HUB_OFFLINE:
             raise self.unavailable("HF_HUB_OFFLINE is set")

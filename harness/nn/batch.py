@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from torch import Tensor
 
 from absa_bench.errors import RunFailed
-from absa_bench.nn.items import Item, Tree
 from absa_bench.nn.rows import Rows, to_device
+from absa_bench.nn.tokenised import TokenisedItem, Tree
 
 
 class Batch:
     """Items without their labels. A tensor is built when first read, and is zero on padding."""
 
-    def __init__(self, items: Sequence[Item], device: torch.device) -> None:
+    def __init__(self, items: Sequence[TokenisedItem], device: torch.device) -> None:
         self.items = items
         self.device = device
         self.width = max(len(item.sentence) for item in items)

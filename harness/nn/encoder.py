@@ -12,7 +12,7 @@ from absa_bench.errors import RunFailed
 from absa_bench.nn.batch import Batch
 from absa_bench.nn.packing import run_encoder
 from absa_bench.nn.rows import Rows
-from absa_bench.spec import Checkpoint
+from absa_bench.spec import EncoderFiles
 
 
 class Encoding(NamedTuple):
@@ -24,7 +24,7 @@ class Encoding(NamedTuple):
 class Encoder(nn.Module):
     """With `pooler`, it keeps the checkpoint's pooler, or makes a fresh one if there is none."""
 
-    def __init__(self, checkpoint: Checkpoint | None, *, pooler: bool = False) -> None:
+    def __init__(self, checkpoint: EncoderFiles | None, *, pooler: bool = False) -> None:
         super().__init__()
         if checkpoint is None:
             raise RunFailed("the model builds an Encoder, but its card names none")
@@ -76,7 +76,7 @@ def _pairs(batch: Batch) -> Rows:
     return Rows(spans, max(map(len, spans)), batch.device)
 
 
-def _load(checkpoint: Checkpoint) -> Any:
+def _load(checkpoint: EncoderFiles) -> Any:
     # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
     if not checkpoint.pretrained:
         return AutoModel.from_config(AutoConfig.from_pretrained(checkpoint.folder), dtype=torch.float32)

@@ -188,7 +188,7 @@ def _texts(cell: Cell) -> dict[str, str]:
     dataset = next(each for each in cell.suite.datasets if each.name == cell.place[0])
     if dataset.variant.startswith(OWN) or not all(map(is_cached, dataset.sources)):
         return {}
-    return {example.id: example.marked for example in load_splits(dataset)[cell.suite.split]}
+    return {item.id: item.marked for item in load_splits(dataset)[cell.suite.split]}
 
 
 def _item_tables(shown: Shown, count: int) -> Iterator[Table]:

@@ -19,7 +19,7 @@ def pack(job: Job) -> Cargo:
         return {}
     if not encoder.vectors:
         return {file.name: file.read_bytes() for file in (*small_files(encoder), *weight_files(encoder))}
-    words = (word for examples in job.splits.values() for example in examples for word in example.words)
+    words = (word for items in job.splits.values() for item in items for word in item.words)
     table = word_vectors(encoder.vectors, encoder.revision, words)
     known = sorted((word for word in table if table[word].any()), key=lambda word: len(word.split()))
     return {VECTORS: "".join(f"{word} {' '.join(map(repr, table[word].tolist()))}\n" for word in known).encode()}

@@ -16,7 +16,7 @@ from absa_bench.nn import Model
 from absa_bench.own_model import is_own
 from absa_bench.runner.own import OwnCard, own_card
 from absa_bench.runner.request import Request, parse_setting
-from absa_bench.spec import Card, Checkpoint, Config, Dataset, Preset, Suite
+from absa_bench.spec import Card, Config, Dataset, EncoderFiles, Preset, Suite
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _setting_values(request: Request, cards: list[Card], problems: Problems) -> 
 
 
 def _experiment(
-    request: Request, card: Card, dataset: Dataset, recipe: str, encoder: Checkpoint | None, chosen: dict[str, Any]
+    request: Request, card: Card, dataset: Dataset, recipe: str, encoder: EncoderFiles | None, chosen: dict[str, Any]
 ) -> Experiment:
     config_class = _model_class(card).config_class
     published = registry.recipe_settings(card, recipe, dataset.name, encoder)

@@ -10,14 +10,14 @@ from torch import Tensor
 
 from absa_bench import registry
 from absa_bench.data.audit import overlap_warnings
-from absa_bench.data.example import Example, Parse
+from absa_bench.data.item import Item, Parse
 from absa_bench.data.own import read_own
-from absa_bench.data.readers import make_example
+from absa_bench.data.readers import make_item
 from absa_bench.data.splits import OwnDataset, split_digest
 from absa_bench.errors import BenchError, RunFailed, unknown
 from absa_bench.hashing import digest
 from absa_bench.nn import Batch, Model
-from absa_bench.nn.items import load_tokenizer, make_items, vocabulary
+from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
 from absa_bench.own_model import Code, read_code
 from absa_bench.runner.request import Request
 from absa_bench.spec import OWN, Card, Config, Settings, Source
@@ -74,8 +74,8 @@ def try_model(card: OwnCard, config: Config, classes: int, parsed: bool) -> None
     transformers.logging.set_verbosity_error()
     facts = {"class_counts": (1,) * classes, "tags": vocabulary(["NN"]), "relations": vocabulary(["dep"])}
     config = config.model_copy(update=facts | {"encoder": config.encoder.model_copy(update={"pretrained": False})})
-    examples = [_trial_item(words, parsed) for words in range(2, 2 + TRIAL_ITEMS)]
-    batch = Batch(make_items(examples, load_tokenizer(config.encoder), config), torch.device("cpu"))
+    items = [_trial_item(words, parsed) for words in range(2, 2 + TRIAL_ITEMS)]
+    batch = Batch(tokenise(items, load_tokenizer(config.encoder), config), torch.device("cpu"))
     try:
         card.code.load()  # for imports inside its functions
         model = card.model_class(config)
@@ -104,9 +104,9 @@ def _expect(card: Card, method: str, found: object, shape: tuple[int, ...], mean
     raise BenchError(f"{card.name}: `{method}` must return a tensor of shape {shape}, {meaning}, but gave {got}.")
 
 
-def _trial_item(words: int, parsed: bool) -> Example:
+def _trial_item(words: int, parsed: bool) -> Item:
     chain = Parse(("NN",) * words, tuple(range(words)), ("dep",) * words)
-    return replace(make_example("", "food" + " good" * (words - 1), 0, 4, ""), parse=chain if parsed else None)
+    return replace(make_item("", "food" + " good" * (words - 1), 0, 4, ""), parse=chain if parsed else None)
 
 
 def own_dataset(request: Request) -> OwnDataset:

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from importlib.util import find_spec
 
 from absa_bench import registry
-from absa_bench.data.example import Splits
 from absa_bench.data.fetch import missing_data
+from absa_bench.data.item import Splits
 from absa_bench.data.parsers import Parser, find_parser, split_parser_name
 from absa_bench.data.splits import OwnDataset, hold_out_dev, load_splits, split_digest
 from absa_bench.download import Download, remember
@@ -130,7 +130,7 @@ def jobs(plan: Plan) -> Iterator[Job]:
             splits = parsed(experiment.dataset)
         else:
             splits = _splits(experiment.dataset, plan.request.limit, keep_parses=experiment.parses == "file")
-        counts = tuple(sum(example.label == name for example in splits["train"]) for name in setup.classes)
+        counts = tuple(sum(item.label == name for item in splits["train"]) for name in setup.classes)
         held_out = hold_out_dev(splits, experiment.config.dev_fraction)
         card, config = experiment.card, Config(**{key: getattr(experiment.config, key) for key in Config.model_fields})
         code = card.code if isinstance(card, OwnCard) else None
@@ -154,7 +154,7 @@ def parsed_splits(plan: Plan, dataset: Dataset) -> Splits:
 
     assert plan.parser
     splits = _splits(dataset, plan.request.limit, keep_parses=False)
-    return {split: with_parses(examples, plan.parser) for split, examples in splits.items()}
+    return {split: with_parses(items, plan.parser) for split, items in splits.items()}
 
 
 @cache
@@ -166,7 +166,7 @@ def _splits(dataset: Dataset, limit: int | None, *, keep_parses: bool) -> Splits
 @cache
 def _data_hashes(dataset: Dataset, limit: int | None, keep_parses: bool, dev_fraction: float) -> dict[str, str]:
     splits = hold_out_dev(_splits(dataset, limit, keep_parses=keep_parses), dev_fraction)
-    return {split: split_digest(examples) for split, examples in splits.items()}
+    return {split: split_digest(items) for split, items in splits.items()}
 
 
 def _setup(plan: Plan, experiment: Experiment) -> Setup:

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from absa_bench.errors import RunFailed
 from absa_bench.nn import Batch, Model
-from absa_bench.nn.items import Item
+from absa_bench.nn.tokenised import TokenisedItem
 
 BATCH_TOKENS = 1024
 Logits = NDArray[np.float32]
 
 
 @torch.no_grad()
-def predict(model: Model, items: Sequence[Item], device: torch.device) -> Logits:
+def predict(model: Model, items: Sequence[TokenisedItem], device: torch.device) -> Logits:
     """Always in float32: in bf16, an item's batch mates could tip a near tie."""
     order = sorted(range(len(items)), key=lambda index: len(items[index].ids))
     tokens = dict(zip(order, accumulate(len(items[index].ids) for index in order), strict=True))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from absa_bench import metrics
 from absa_bench.errors import RunFailed
 from absa_bench.nn import Batch, Model
-from absa_bench.nn.items import Item
+from absa_bench.nn.tokenised import TokenisedItem
 from absa_bench.store import Evaluation
 from absa_bench.train.evaluate import Selector, predict
 from absa_bench.train.hardware import choose_precision
@@ -28,7 +28,11 @@ log = logging.getLogger(__name__)
 
 class Fitting:
     def __init__(
-        self, model: Model, items: dict[str, list[Item]], gold: dict[str, NDArray[np.int64]], device: torch.device
+        self,
+        model: Model,
+        items: dict[str, list[TokenisedItem]],
+        gold: dict[str, NDArray[np.int64]],
+        device: torch.device,
     ) -> None:
         self.model, self.items, self.gold, self.device = model, items, gold, device
         self.precision = choose_precision(model.config, device)

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from absa_bench.data.example import Splits
+from absa_bench.data.item import Splits
 from absa_bench.nn import Config, Model
-from absa_bench.nn.items import load_tokenizer, make_items, vocabulary
+from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
 from absa_bench.own_model import Code
 from absa_bench.store import Record, Run, Setup
 from absa_bench.train.evaluate import predict
@@ -49,7 +49,7 @@ def train(job: Job, device: torch.device, progress: Callable[[float], None], sav
     model_class = pkgutil.resolve_name(job.target)
     config = model_class.config_class(**job.setup.settings, **facts, encoder=job.config.encoder)
     # All splits at once, so that a vector file is read once.
-    every_item = iter(make_items([*chain(*job.splits.values())], load_tokenizer(config.encoder), config))
+    every_item = iter(tokenise([*chain(*job.splits.values())], load_tokenizer(config.encoder), config))
     items = {split: [*islice(every_item, len(examples))] for split, examples in job.splits.items()}
     gold = {
         split: np.array([job.setup.classes.index(example.label) for example in examples], np.int64)

@@ -8,13 +8,15 @@ from transformers import get_constant_schedule_with_warmup, get_linear_schedule_
 
 from absa_bench.nn import Batch, Encoder, Model
 from absa_bench.nn.dropout import use_quick_dropout
-from absa_bench.nn.items import Item
+from absa_bench.nn.tokenised import TokenisedItem
 
 
 class Updater:
     """Moves the model to its device, and owns its optimiser and schedule."""
 
-    def __init__(self, model: Model, items: Sequence[Item], steps: int, device: torch.device, precision: str) -> None:
+    def __init__(
+        self, model: Model, items: Sequence[TokenisedItem], steps: int, device: torch.device, precision: str
+    ) -> None:
         config = model.config
         decoupled = config.optimizer == "adamw"
         for encoder in [module for module in model.modules() if isinstance(module, Encoder) and decoupled]:

@@ -9,7 +9,7 @@ import safetensors.torch
 from absa_bench.encoders import small_files
 from absa_bench.errors import BenchError
 from absa_bench.nn import Encoder, Model
-from absa_bench.spec import Checkpoint
+from absa_bench.spec import EncoderFiles
 from absa_bench.store import Record
 
 WEIGHTS, FACTS = "model.safetensors", "training-split.json"
@@ -25,7 +25,7 @@ def weight_files(model: Model) -> dict[str, bytes]:
     return files | {WEIGHTS: safetensors.torch.save(tensors), FACTS: json.dumps(facts).encode()}
 
 
-def load_model(target: str, record: Record, encoder: Checkpoint | None, folder: Path) -> Model:
+def load_model(target: str, record: Record, encoder: EncoderFiles | None, folder: Path) -> Model:
     try:
         facts, tensors = json.loads((folder / FACTS).read_bytes()), safetensors.torch.load_file(folder / WEIGHTS)
     except (OSError, ValueError, safetensors.SafetensorError) as error:

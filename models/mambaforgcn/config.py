@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from absa_bench.nn import Config
-from absa_bench.spec import Checkpoint
+from absa_bench.spec import EncoderFiles
 
 
 class MambaForGCNConfig(Config):
@@ -25,7 +25,7 @@ class MambaForGCNConfig(Config):
     mamba: bool = True
     fusion: Literal["kan", "linear", "none"] = "kan"
 
-    def check_encoder(self, encoder: Checkpoint) -> None:
+    def check_encoder(self, encoder: EncoderFiles) -> None:
         super().check_encoder(encoder)
         width = 2 * self.lstm_width if encoder.vectors else encoder.width
         if self.attention and width % self.heads:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.data.own import read_own
 from absa_bench.data.own.records import read_records
 from absa_bench.data.splits import read

@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from absa_bench.errors import BenchError
-from absa_bench.nn.items import make_items
+from absa_bench.nn.tokenised import tokenise
 from absa_bench.spec import CLASSES, Config
 from tests.data.own_files import HEADER, ROWS, as_json_lines, as_records, as_table, as_workbook, as_xml, load
 from tests.helpers import tokenizer_of
@@ -75,7 +75,7 @@ def test_characters_words_and_subwords_agree_on_the_aspect(architecture, tiny, r
     assert squeezed(*words[span.stop :]) == squeezed(text[end:])
 
     tokenizer = tokenizer_of(tiny(architecture))
-    (item,) = make_items([example], tokenizer, Config(epochs=1, lr=1, max_length=max_length))
+    (item,) = tokenise([example], tokenizer, Config(epochs=1, lr=1, max_length=max_length))
     pieces = tokenizer.subwords(words)
     assert [(item.word_index[index], item.ids[item.sentence[index]]) for index in item.aspect] == [
         (index, piece) for index in span for piece in pieces[words[index]]

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.nn.encoder import Encoding
 from tests.helpers import batch_of, build, demo_examples, example_of, touchpad
 

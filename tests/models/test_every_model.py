@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from absa_bench import registry
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.nn import Batch
 from absa_bench.train.evaluate import predict
 from absa_bench.train.update import Updater

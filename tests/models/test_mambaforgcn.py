@@ -11,7 +11,7 @@ from scipy.stats import kstest
 from torch import nn
 from torch.testing import assert_close
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.models.mambaforgcn.kan import KAN, spline_basis
 from absa_bench.models.mambaforgcn.mamba import Mamba, selective_scan
 from absa_bench.models.mambaforgcn.model import SynGCN, syntactic_adjacency

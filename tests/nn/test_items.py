@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.errors import RunFailed
-from absa_bench.nn.items import window
+from absa_bench.nn.tokenised import window
 from tests.helpers import batch_of, build, example_of, items_of, tokenizer_of, touchpad
 
 ARCHITECTURES = ["bert", "roberta", "deberta"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from absa_bench.data.example import Explanation
+from absa_bench.data.item import Explanation
 from absa_bench.report.plots import canvas, differences, incidence, scores
 from absa_bench.report.select import Filter, select
 from tests.helpers import cli, table_cells, touchpad

@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from absa_bench.data.example import Splits
+from absa_bench.data.item import Splits
 from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.formats import Row, read_rows
-from absa_bench.data.own.items import make_examples
+from absa_bench.data.own.items import make_items
 from absa_bench.data.own.labels import meanings
 from absa_bench.errors import BenchError, Problems
 from absa_bench.spec import CLASSES
@@ -32,13 +32,13 @@ def read_own(paths: dict[str, Path], labels: str | None) -> OwnData:
     names = dict.fromkeys(given, "")  # if their meaning is unclear, the rows' other faults are still found
     with problems.caught():
         names = meanings(given, labels)
-    splits = {split: make_examples(files[split], each, split, names) for split, each in rows.items()}
+    splits = {split: make_items(files[split], each, split, names) for split, each in rows.items()}
 
-    for split, examples in splits.items():
+    for split, items in splits.items():
         file = files[split]
         for fault in file.faults.lines():
             problems.add(fault)
-        if not examples and not file.faults.counts:
+        if not items and not file.faults.counts:
             problems.add("\n".join([f"{file.path} holds no item to use.", *file.notes.lines()]))
     problems.raise_any()
     notes = [note for file in files.values() for note in file.notes.lines()]
@@ -47,13 +47,13 @@ def read_own(paths: dict[str, Path], labels: str | None) -> OwnData:
 
 
 def _classes(splits: Splits, paths: dict[str, Path]) -> tuple[str, ...]:
-    present = {split: {example.label for example in examples} for split, examples in splits.items()}
+    present = {split: {item.label for item in items} for split, items in splits.items()}
     classes = tuple(name for name in CLASSES if any(name in labels for labels in present.values()))
     if trained := present.get("train"):
         if len(trained) == 1:
             raise BenchError(f"Every item of {paths['train']} is {min(trained)}. Training needs at least two classes.")
-        for split, examples in splits.items():
-            if untaught := [example for example in examples if example.label not in trained]:
+        for split, items in splits.items():
+            if untaught := [item for item in items if item.label not in trained]:
                 raise BenchError(
                     f"{paths['train']} has no {untaught[0].label} item to learn from, but {paths[split]} has "
                     f"{len(untaught):,}. Add some to the first, or remove them from the second."

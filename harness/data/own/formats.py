@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.data.own.columns import Cells, Columns, plain
 from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import RowFault

@@ -57,8 +57,8 @@ def _stated(option: str) -> dict[str, str]:
 
 def _ambiguous(numbers: list[str]) -> BenchError:
     guesses = {2: ("negative", "positive"), 3: ("negative", "neutral", "positive")}.get(len(numbers), ("CLASS",) * 5)
-    example = ",".join(f"{number}={name}" for number, name in zip(numbers, guesses, strict=False))
+    item = ",".join(f"{number}={name}" for number, name in zip(numbers, guesses, strict=False))
     return BenchError(
         f"Labels that are numbers ({', '.join(numbers[:10])}{', ...' * (len(numbers) > 10)}) mean different classes "
-        f"in different data sets. Say what they mean here, for example with --labels {example}"
+        f"in different data sets. Say what they mean here, for item with --labels {item}"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, offset
 from absa_bench.data.own.columns import plain
 from absa_bench.data.own.findings import RowFault

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.download import Download
 from absa_bench.errors import unknown
 

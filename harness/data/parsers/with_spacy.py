@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest, files_digest
 

@@ -14,7 +14,7 @@ from stanza.models.depparse.trainer import unpack_batch
 from stanza.pipeline.depparse_processor import DEFAULT_SEPARATE_BATCH
 from stanza.resources import common as resources
 
-from absa_bench.data.example import Parse
+from absa_bench.data.item import Parse
 from absa_bench.download import Download, no_answer
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest, files_digest

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from absa_bench.data.example import Explanation
+from absa_bench.data.item import Explanation
 from absa_bench.errors import BenchError
 from absa_bench.report.plots import canvas
 from absa_bench.report.rows import group_runs
@@ -51,7 +51,7 @@ def count_by_sentence(explanations: Iterable[Explanation]) -> NDArray[np.float64
         position = np.arange(len(chosen))
         distance = np.abs(position - position.clip(explained.aspect[0], explained.aspect[-1]))
         bins = np.digitize(distance, list(BINS.values())) - 1
-        counts[explained.example.cluster] += np.bincount(bins, chosen.sum(1), len(BINS))
+        counts[explained.item.cluster] += np.bincount(bins, chosen.sum(1), len(BINS))
     return np.array(list(counts.values()))
 
 

@@ -10,7 +10,7 @@ SHOWN = ("id", "text", "aspect", "start", "end", "label")  # the fields that use
 
 @dataclass(frozen=True, slots=True)
 class Parse:
-    """A dependency forest over an example's words."""
+    """A dependency forest over an item's words."""
 
     tags: tuple[str, ...]
     heads: tuple[int, ...]  # counted from 1; 0 marks a root, of which there may be several
@@ -20,7 +20,7 @@ class Parse:
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class Item:
     id: str
     text: str
     start: int  # of the aspect, in characters
@@ -43,14 +43,14 @@ class Example:
         return " ".join(f"{self.text[: self.start]}[{self.aspect}]{self.text[self.end :]}".split())
 
 
-Splits = dict[str, list[Example]]
+Splits = dict[str, list[Item]]
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """What a model shows of one example. Each array has a row for each of the sentence's subwords."""
+    """What a model shows of one item. Each array has a row for each of the sentence's subwords."""
 
-    example: Example
+    item: Item
     subwords: list[str]
     aspect: range
     arrays: dict[str, NDArray[np.float32]]

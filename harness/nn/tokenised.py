@@ -1,4 +1,4 @@
-"""Examples -> numbers: the sentence-aspect pair in subwords, and the parse as arrays. Done once a run."""
+"""Items -> numbers: the sentence-aspect pair in subwords, and the parse as arrays. Done once a run."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import dijkstra
 from transformers import AutoTokenizer
 
-from absa_bench.data.example import Example, Parse
+from absa_bench.data.item import Item, Parse
 from absa_bench.encoders.vectors import Vector, word_vectors
-from absa_bench.spec import Checkpoint, Config
+from absa_bench.spec import Config, EncoderFiles
 
 RESERVED = ("<padding>", "<unknown>")  # the first two entries of the tag and relation vocabularies
 
@@ -38,8 +38,8 @@ class Tree:
 
 
 @dataclass(frozen=True)
-class Item:
-    """An example without its label."""
+class TokenisedItem:
+    """An item as a network reads it: in subwords, and without its label."""
 
     ids: list[int]  # the whole pair, special tokens included
     types: list[int]
@@ -54,9 +54,9 @@ class Item:
 class PairTokenizer:
     """Splits words into subwords one at a time, and lays out a pair the way its encoder expects."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, encoder: EncoderFiles) -> None:
         # Without the prefix space, RoBERTa reads every word as the continuation of another.
-        self.tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, add_prefix_space=True)
+        self.tokenizer = AutoTokenizer.from_pretrained(encoder.folder, add_prefix_space=True)
         probe = self.tokenizer(["a"], ["a"], is_split_into_words=True, return_token_type_ids=True)
         segments = probe.sequence_ids()
         # Special tokens, and one slot for each segment: (segment or None, id, type).
@@ -76,8 +76,8 @@ class PairTokenizer:
         unknown = [self.tokenizer.unk_token_id]
         return {word: ids or unknown for word, ids in zip(distinct, encoded["input_ids"], strict=True)}
 
-    def spell(self, item: Item, example: Example) -> list[str]:
-        pieces = self.tokenizer.convert_ids_to_tokens(item.ids[item.sentence.start : item.sentence.stop])
+    def spell(self, tokenised: TokenisedItem, item: Item) -> list[str]:
+        pieces = self.tokenizer.convert_ids_to_tokens(tokenised.ids[tokenised.sentence.start : tokenised.sentence.stop])
         return [self.tokenizer.convert_tokens_to_string([piece]).strip() for piece in pieces]
 
 
@@ -89,33 +89,33 @@ class NoTokenizer:
     def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
         return {word: [0] for word in words}
 
-    def spell(self, item: Item, example: Example) -> list[str]:
-        return [example.words[index] for index in item.word_index]
+    def spell(self, tokenised: TokenisedItem, item: Item) -> list[str]:
+        return [item.words[index] for index in tokenised.word_index]
 
 
 Tokenizer = PairTokenizer | NoTokenizer
 
 
-def load_tokenizer(checkpoint: Checkpoint | None) -> Tokenizer:
-    return PairTokenizer(checkpoint) if checkpoint and not checkpoint.vectors else NoTokenizer()
+def load_tokenizer(encoder: EncoderFiles | None) -> Tokenizer:
+    return PairTokenizer(encoder) if encoder and not encoder.vectors else NoTokenizer()
 
 
 def vocabulary(names: Iterable[str]) -> tuple[str, ...]:
     return (*RESERVED, *sorted(set(names)))
 
 
-def make_items(examples: Sequence[Example], tokenizer: Tokenizer, config: Config) -> list[Item]:
-    words = {word for example in examples for word in example.words}
+def tokenise(items: Sequence[Item], tokenizer: Tokenizer, config: Config) -> list[TokenisedItem]:
+    words = {word for item in items for word in item.words}
     subwords, encoder = tokenizer.subwords(words), config.encoder
     table = word_vectors(encoder.vectors, encoder.revision, words) if encoder and encoder.vectors else {}
     paired = any(segment == 1 for segment, _, _ in tokenizer.template)
     special = sum(segment is None for segment, _, _ in tokenizer.template)
     tag_ids, relation_ids = ({name: i for i, name in enumerate(names)} for names in (config.tags, config.relations))
-    items = []
-    for example in examples:
-        pieces = [piece for word in example.words for piece in subwords[word]]
-        word_index = [index for index, word in enumerate(example.words) for _ in subwords[word]]
-        inside = [position for position, index in enumerate(word_index) if index in example.aspect_words]
+    tokenised = []
+    for item in items:
+        pieces = [piece for word in item.words for piece in subwords[word]]
+        word_index = [index for index, word in enumerate(item.words) for _ in subwords[word]]
+        inside = [position for position, index in enumerate(word_index) if index in item.aspect_words]
         aspect = range(inside[0], inside[-1] + 1)
         kept = window(len(pieces), aspect, room=config.max_length - special - paired * len(aspect))
 
@@ -129,15 +129,17 @@ def make_items(examples: Sequence[Example], tokenizer: Tokenizer, config: Config
             types += [type_id] * len(part)
 
         tree = None
-        if parse := example.parse:
+        if parse := item.parse:
             tags = [tag_ids.get(tag, 1) for tag in parse.tags]
             relations = [relation_ids.get(relation, 1) for relation in parse.relations]
-            tree = Tree(parse, example.aspect_words, tags, relations)
+            tree = Tree(parse, item.aspect_words, tags, relations)
         shifted = range(aspect.start - kept.start, aspect.stop - kept.start)
         word_index = word_index[kept.start : kept.stop]
-        vectors = [table[example.words[index]] for index in word_index] if table else []
-        items.append(Item(ids, types, sentence, shifted, word_index, len(kept) < len(pieces), tree, vectors))
-    return items
+        vectors = [table[item.words[index]] for index in word_index] if table else []
+        tokenised.append(
+            TokenisedItem(ids, types, sentence, shifted, word_index, len(kept) < len(pieces), tree, vectors)
+        )
+    return tokenised
 
 
 def window(length: int, aspect: range, room: int) -> range:
