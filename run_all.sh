@@ -6,9 +6,9 @@ usage() {
     cat <<'TEXT'
 Usage: ./run_all.sh JOB [OPTIONS]
 
-  demo       train three models on the embedded data and print their table; OPTIONS go to `absa-bench run`
+  demo       train four models on the embedded data and print their table; OPTIONS go to `absa-bench run`
   test       run the tests; OPTIONS go to pytest (-m "" adds the slow ones)
-  paper      run the papers' whole grid and write its tables; OPTIONS go to every `absa-bench run`
+  paper      run the papers' whole grid and write its tables; OPTIONS go to `absa-bench study`
   reference  train the shipped runs that are missing, into results/reference; OPTIONS as for paper
   setup      only make the environment
 
@@ -26,7 +26,7 @@ setup() {
     source .venv/bin/activate
     # The install is a tree of links to the source, so it is renewed when a file is added or removed.
     wanted=$({ echo "$extras"; cat pyproject.toml constraints.txt
-        find harness models baselines suites results/reference -name '.*' -prune -o -type f ! -name '*.pyc' -print | sort; } | cksum)
+        find harness models baselines suites studies results/reference -name '.*' -prune -o -type f ! -name '*.pyc' -print | sort; } | cksum)
     if [[ ! -d build || $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
         echo "Installing into .venv, which takes a few minutes the first time." >&2
         python -m pip install --quiet --constraint constraints.txt pip
@@ -35,35 +35,17 @@ setup() {
     fi
 }
 
-# Runs the commands of docs/reproducing.md. A failed training does not stop the rest.
-paper() {
-    local line words status=0 options=("$@") parser=() index
-    for index in "${!options[@]}"; do
-        case ${options[index]} in
-            --parser) parser=(--parser "${options[index + 1]:-}") ;;
-            --parser=*) parser=("${options[index]}") ;;
-        esac
-    done
-    while IFS= read -r line <&3; do
-        eval "words=($line)"
-        case ${words[1]} in
-            run) words=("${words[@]:0:2}" "$@" "${words[@]:2}") ;; # a command's own options come last, and win
-            plot | predict) words+=(${parser[@]+"${parser[@]}"}) ;;
-        esac
-        [[ ${words[1]} != run && " $* " == *" --dry-run "* ]] && continue
-        printf '\n$ %s\n' "${words[*]}" >&2
-        "${words[@]}" || { status=$?; ((status == 1)) || exit "$status"; }
-    done 3< <(grep '^absa-bench ' docs/reproducing.md)
-    return "$status"
+demo() {
+    [[ " $*" == *" --models"* ]] || set -- --models vanilla,aspect-mean,ghi,mambaforgcn "$@"
+    absa-bench run --suite demo "$@"
 }
 
-reference() {
-    local status=0 heads=vanilla,ghi,mambaforgcn
-    local run=(absa-bench run --recipe quick --seeds 5 --parser spacy --results results/reference)
-    train() { "${run[@]}" "$@" || { status=$?; ((status == 1)) || exit "$status"; }; }
-    train "$@" --suite arts --models "$heads,dagcn,textgt,mlfm"
-    train "$@" --suite main --datasets laptop14 --models "$heads" --encoders bert
-    train "$@" --suite main --models vanilla
+# A failed training in the first study does not stop the second.
+paper() {
+    local name status=0
+    for name in ghi mambaforgcn; do
+        absa-bench study "$name" "$@" || { status=$?; ((status == 1)) || exit "$status"; }
+    done
     return "$status"
 }
 
@@ -71,10 +53,10 @@ cd "$(dirname "$0")"
 job=${1:-}
 shift || true
 case $job in
-    demo) setup; absa-bench run --suite demo "$@" ;;
+    demo) setup; demo "$@" ;;
     test) setup; pytest "$@" ;;
     paper) setup; paper "$@" ;;
-    reference) EXTRAS=spacy${EXTRAS:+,$EXTRAS} setup; reference "$@" ;;
+    reference) EXTRAS=spacy${EXTRAS:+,$EXTRAS} setup; absa-bench study reference --results results/reference "$@" ;;
     setup) setup ;;
     -h | --help) usage ;;
     *) usage >&2; exit 2 ;;

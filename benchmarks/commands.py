@@ -98,7 +98,9 @@ def make_up(source: Path, target: Path, models: int) -> None:
         record, frame = json.loads(file.read_bytes()), pd.read_parquet(file.with_name("predictions.parquet"))
         for index in range(models):
             own = {"model": f"model-{index}", "fingerprint": f"{record['fingerprint']}{index}", "deterministic": False}
-            (copy := target.joinpath(f"model-{index}", *file.parts[-4:-1])).mkdir(parents=True)
+            (copy := target.joinpath(own["model"], record["dataset"], own["fingerprint"], file.parent.name)).mkdir(
+                parents=True
+            )
             (copy / "run.json").write_text(json.dumps(record | own))
             wrong = generator.random(len(frame)) < 0.25
             frame.assign(prediction=(frame["gold"] + wrong) % 3).to_parquet(copy / "predictions.parquet")

@@ -22,8 +22,8 @@ from absa_bench.data.item import Item
 from absa_bench.nn import Batch
 from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
 from absa_bench.spec import CLASSES, EncoderFiles
-from absa_bench.train.hardware import choose_precision, device_name, make_repeatable
-from absa_bench.train.update import Updater, shuffled_batches
+from absa_bench.systems.trained.hardware import choose_precision, device_name, make_repeatable
+from absa_bench.systems.trained.update import Updater, shuffled_batches
 
 CPU = torch.device("cpu")
 WARM_UP = 2

@@ -21,6 +21,20 @@ class RunFailed(Exception):
     """One training went wrong in a way that needs no traceback. The other runs go on."""
 
 
+class Paused(Exception):
+    """The run was asked to stop, and has saved its state."""
+
+
+class SeveralProblems(BenchError):
+    def __init__(self, messages: list[str]) -> None:
+        listed = "\n".join("- " + message.replace("\n", "\n  ") for message in messages)
+        super().__init__(f"{len(messages)} problems:\n{listed}")
+        self.messages = messages
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return type(self), (self.messages,)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> BenchError:
     names = list(known)
     nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
@@ -39,15 +53,18 @@ class Problems:
             self.messages.append(str(problem))
 
     @contextmanager
-    def caught(self) -> Iterator[None]:
+    def caught(self, where: str = "") -> Iterator[None]:
+        """`where` goes before each message."""
         try:
             yield
+        except SeveralProblems as error:
+            for message in error.messages:
+                self.add(where + message)
         except BenchError as error:
-            self.add(error)
+            self.add(f"{where}{error}")
 
     def raise_any(self) -> None:
         if len(self.messages) > 1:
-            listed = "\n".join("- " + message.replace("\n", "\n  ") for message in self.messages)
-            raise BenchError(f"{len(self.messages)} problems:\n{listed}")
+            raise SeveralProblems(self.messages)
         if self.messages:
             raise BenchError(self.messages[0])

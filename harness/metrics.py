@@ -1,7 +1,19 @@
 """Scores in percent, from gold and predicted class indices."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
+
+NO_ANSWER = -1  # in place of a predicted class. It is wrong, and no class's prediction
+
+
+class Metric(NamedTuple):
+    name: str  # in a sentence
+    heading: str  # of a column
+
+
+METRICS = {"ars": Metric("ARS", "ARS"), "accuracy": Metric("accuracy", "Acc"), "macro_f1": Metric("macro-F1", "F1")}
 
 
 def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
@@ -10,10 +22,11 @@ def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
 
 def macro_f1(gold: ArrayLike, predicted: ArrayLike, classes: int) -> float:
     """The mean over all of the data set's classes. One that is neither gold nor predicted scores 0."""
-    pairs = np.asarray(gold, np.intp) * classes + np.asarray(predicted, np.intp)
-    confusion = np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
-    gold_and_predicted = confusion.sum(0) + confusion.sum(1)
-    return 100 * float(np.mean(2 * confusion.diagonal() / np.maximum(gold_and_predicted, 1)))
+    gold, predicted = np.asarray(gold, np.intp), np.asarray(predicted, np.intp)
+    right = np.bincount(gold[gold == predicted], minlength=classes)
+    as_gold = np.bincount(gold, minlength=classes)
+    as_predicted = np.bincount(predicted[predicted != NO_ANSWER], minlength=classes)
+    return 100 * float(np.mean(2 * right / np.maximum(as_gold + as_predicted, 1)))
 
 
 def ars(gold: ArrayLike, predicted: ArrayLike, units: ArrayLike) -> float:

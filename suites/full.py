@@ -1,27 +1,32 @@
-"""The complete releases, and the two challenge sets on them. The three suites share their runs.
+"""The complete releases, and the challenge sets on them. These suites share their runs.
 
 ISE and ARTS are raw text like these releases, and unlike the pre-tokenised files of `main`, so models
 are trained here for them.
 """
 
-from absa_bench.spec import STRATEGIES, Dataset, Suite
+from absa_bench.spec import Dataset, Section, Slice, Suite, TestSet
 from absa_bench.suites import sources
+from absa_bench.suites.main import MAMS
 
 REST14 = Dataset(
     "rest14",
     "full",
     sources.REST14_FULL_TRAIN,
-    sources.REST14_FULL_TEST,
-    ise=sources.REST14_ISE,
-    arts=sources.REST14_ARTS,
+    test_sets=(
+        TestSet(sources.REST14_FULL_TEST, slice_labels=sources.REST14_ISE),
+        TestSet(sources.REST14_ARTS, "arts"),
+        TestSet(sources.LAPTOP14_FULL_TEST, "transfer", shown_as="rest14-to-laptop14"),
+    ),
 )
 LAPTOP14 = Dataset(
     "laptop14",
     "full",
     sources.LAPTOP14_FULL_TRAIN,
-    sources.LAPTOP14_FULL_TEST,
-    ise=sources.LAPTOP14_ISE,
-    arts=sources.LAPTOP14_ARTS,
+    test_sets=(
+        TestSet(sources.LAPTOP14_FULL_TEST, slice_labels=sources.LAPTOP14_ISE),
+        TestSet(sources.LAPTOP14_ARTS, "arts"),
+        TestSet(sources.REST14_FULL_TEST, "transfer", shown_as="laptop14-to-rest14"),
+    ),
 )
 
 FULL = Suite(
@@ -30,21 +35,49 @@ FULL = Suite(
     datasets=(
         REST14,
         LAPTOP14,
-        Dataset("twitter", "full", sources.TWITTER_FULL_TRAIN, sources.TWITTER_FULL_TEST),
-        Dataset("rest15", "full", sources.REST15_FULL_TRAIN, sources.REST15_FULL_TEST),
-        Dataset("rest16", "full", sources.REST16_FULL_TRAIN, sources.REST16_FULL_TEST),
+        Dataset("twitter", "full", sources.TWITTER_FULL_TRAIN, (TestSet(sources.TWITTER_FULL_TEST),)),
+        Dataset("rest15", "full", sources.REST15_FULL_TRAIN, (TestSet(sources.REST15_FULL_TEST),)),
+        Dataset("rest16", "full", sources.REST16_FULL_TRAIN, (TestSet(sources.REST16_FULL_TEST),)),
     ),
+)
+COMPLETE = Suite(
+    name="complete",
+    summary="All six data sets whole: those of `full`, and MAMS",
+    datasets=(*FULL.datasets, MAMS),
+    only_when_named=True,
 )
 ISE = Suite(
     name="ise",
     summary="Implicit and explicit sentiment (Li et al., 2021)",
     datasets=(REST14, LAPTOP14),
-    slices=("implicit", "explicit"),
+    sections=(
+        Section(
+            "accuracy and macro-F1 by slice", slices=(Slice("implicit", "Implicit"), Slice("explicit", "Explicit"))
+        ),
+    ),
+)
+ARTS_METRICS = ("ars", "accuracy", "macro_f1")
+ARTS_STRATEGIES = (
+    Slice("source", "Source"),
+    Slice("revtgt", "RevTgt", rewrites="source"),
+    Slice("revnon", "RevNon", rewrites="source"),
+    Slice("adddiff", "AddDiff", rewrites="source"),
 )
 ARTS = Suite(
     name="arts",
     summary="Aspect robustness (Xing et al., 2020)",
     datasets=(REST14, LAPTOP14),
-    split="arts",
-    slices=("source", *STRATEGIES),
+    test_set="arts",
+    metrics=ARTS_METRICS,
+    sections=(
+        Section("ARS, and accuracy and macro-F1 over all items", ARTS_METRICS),
+        Section("accuracy by strategy", ("accuracy",), ARTS_STRATEGIES),
+    ),
+)
+TRANSFER = Suite(
+    name="transfer",
+    summary="Trained on restaurants and tested on laptops, and the other way round",
+    datasets=(REST14, LAPTOP14),
+    test_set="transfer",
+    only_when_named=True,
 )

@@ -39,6 +39,10 @@ class Published(Frozen):
     caveats: str = ""  # keys of CAVEATS
 
     @property
+    def place(self) -> tuple[str, str, str]:
+        return self.dataset, self.slice, self.metric
+
+    @property
     def source(self) -> str:
         return f"{self.paper} Table {self.table}"
 

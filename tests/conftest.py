@@ -1,4 +1,4 @@
-"""Every test runs in an empty folder with an empty cache. Only those marked `slow` can leave the machine."""
+"""Every test runs in an empty folder with an empty cache. Only `slow` ones can leave the machine."""
 
 import multiprocessing
 import os
@@ -29,7 +29,9 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)
 # Workers of commands run in this process skip their slow imports. Tests that use `shell` start real ones.
 worker.START_METHOD = "forkserver"
-multiprocessing.set_forkserver_preload(["absa_bench.runner.worker", "transformers.models.bert.modeling_bert"])
+multiprocessing.set_forkserver_preload(
+    ["absa_bench.runner.worker", "absa_bench.systems.trained.system", "transformers.models.bert.modeling_bert"]
+)
 transformers.logging.disable_progress_bar()
 if (given := os.environ.get("ABSA_BENCH_MIRROR")) and Path(given).is_dir():
     os.environ["ABSA_BENCH_MIRROR"] = str(Path(given).resolve())  # tests change folder
@@ -53,7 +55,8 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch, dead_url):
     monkeypatch.setenv("COLUMNS", "80")
     setting(stanza_resources, "DEFAULT_MODEL_DIR", "STANZA_RESOURCES_DIR", str(tmp_path / "stanza"))
     setting(stanza_resources, "DEFAULT_RESOURCES_URL", "STANZA_RESOURCES_URL", dead_url)
-    if request.node.get_closest_marker("slow"):
+    slow = request.node.get_closest_marker("slow")
+    if slow and not slow.kwargs.get("offline"):
         monkeypatch.setenv("ABSA_BENCH_CACHE", str(tmp_path_factory.getbasetemp() / "real-data"))
         return
     monkeypatch.setenv("ABSA_BENCH_CACHE", str(tmp_path / "cache"))

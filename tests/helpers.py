@@ -20,11 +20,13 @@ from absa_bench.data.splits import read
 from absa_bench.data.words import split_words
 from absa_bench.nn import Batch
 from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
-from absa_bench.runner.plan import jobs, make_plan
+from absa_bench.runner.execute import remember_places
+from absa_bench.runner.job import jobs, run_job
+from absa_bench.runner.plan import make_plan
 from absa_bench.runner.request import Request
 from absa_bench.spec import CLASSES, Source
 from absa_bench.suites import SUITES
-from absa_bench.train.seed import train
+from absa_bench.systems import Context
 
 ROOT = Path(__file__).parent.parent
 CPU = torch.device("cpu")
@@ -47,18 +49,18 @@ def touchpad():
     return example_of("the touchpad works really well", "touchpad", parse=parse)
 
 
-def build(name, checkpoint, **settings):
+def build(name, encoder, **settings):
     """A model or preset under the quick recipe, freshly seeded and in evaluation mode."""
     card, preset = registry.find_model(name)
     model_class = pkgutil.resolve_name(card.target)
     parses = [example.parse for example in [*demo_examples(), touchpad()]]
     facts = {
-        "encoder": checkpoint,
+        "encoder": encoder,
         "class_counts": (5, 2, 3),
         "tags": vocabulary(tag for parse in parses for tag in parse.tags),
         "relations": vocabulary(relation for parse in parses for relation in parse.relations),
     }
-    recipe = registry.recipe_settings(card, "quick", "demo", checkpoint)
+    recipe = registry.recipe_settings(card, "quick", "demo", encoder)
     torch.manual_seed(0)
     return model_class(model_class.config_class(**recipe | facts | preset.settings | settings)).eval()
 
@@ -75,14 +77,22 @@ def labels_of(examples):
     return torch.tensor([CLASSES.index(example.label) for example in examples])
 
 
-def small_request(checkpoint, *settings, **fields):
+def small_request(encoder, *settings, **fields):
     """One epoch of vanilla on a few demo items."""
-    given = {setting.partition("=")[0] for setting in settings}
-    usual = [setting for setting in ("epochs=1", "precision=float32") if setting.partition("=")[0] not in given]
+    given = (setting.split("=") for setting in ("epochs=1", "precision=float32", *settings))
+    values = {key: tuple(listed.split(",")) for key, listed in given}
     request = Request(
-        "demo", models=("vanilla",), encoders=(str(checkpoint.vectors or checkpoint.folder),), seeds="1", limit=40
+        "demo", models=("vanilla",), encoders=(str(encoder.vectors or encoder.folder),), seeds=1, limit=40
     )
-    return replace(request, settings=(*usual, *settings), **fields)
+    return replace(request, settings=values, **fields)
+
+
+def train(job, progress=lambda share: None, state_path=None, stop_asked=lambda: False):
+    return run_job(job, Context(report_progress=progress, state_path=state_path, stop_asked=stop_asked))
+
+
+def with_splits(job, **splits):
+    return replace(job, task=replace(job.task, splits=job.task.splits | splits))
 
 
 def train_here(request):
@@ -92,7 +102,8 @@ def train_here(request):
         for download in plan.downloads:
             download.fetch()
         plan = make_plan(request)
-    runs = [train(job, CPU, lambda share: None) for job in jobs(plan)]
+    remember_places(plan)
+    runs = [train(job) for job in jobs(plan)]
     for run in runs:
         plan.store.save(run)
     return runs

@@ -7,9 +7,9 @@ import pandas as pd
 
 from absa_bench.hashing import digest
 from absa_bench.spec import CLASSES
-from absa_bench.store import Evaluation, Failure, Record, Run, Setup, Store
+from absa_bench.store import Evaluation, Experiment, Failure, Record, Run, Store, Training
 
-SETUP = {
+EXPERIMENT = {
     "model": "ghi",
     "model_version": 1,
     "preset": None,
@@ -34,20 +34,22 @@ RECORD = {
     "n_cut": {},
     "n_parameters": 1,
     "arcs": "tree",
-    "selected_steps": {"dev": 1, "test": 2},
-    "train_steps": 2,
-    "train_seconds": 1,
     "total_seconds": 2,
     "precision": "float32",
     "device": "cpu",
     "threads": 1,
     "versions": {},
-    "curve": [Evaluation(step=step, epoch=step, train_loss=1, **SCORES) for step in (1, 2)],
+    "training": Training(
+        curve=[Evaluation(step=step, epoch=step, train_loss=1, **SCORES) for step in (1, 2, 3)],
+        selected_steps={"dev": 1, "test": 2, "last": 3},
+        train_steps=3,
+        train_seconds=1,
+    ),
 }
 
 
-def setup_fields(fields):
-    own = SETUP | {key: value for key, value in fields.items() if key in Setup.model_fields}
+def experiment_fields(fields):
+    own = EXPERIMENT | {key: value for key, value in fields.items() if key in Experiment.model_fields}
     own["settings"] = own["settings"] | own["changes"]
     return {"fingerprint": digest(own)} | own
 
@@ -73,14 +75,14 @@ def frame(split, selection, right, items=100, wrong_first=False):
 
 
 def save_run(right, seed=1, root="results", items=100, wrong_first=False, **fields):
-    """Scores `right` items, and 5 more when chosen on test. On dev it scores 10 less."""
+    """Scores `right` items, 5 more when chosen on test, and 2 more at the last checkpoint. On dev it scores 10 less."""
     splits = ["dev", "test", "arts"][: 3 if fields.get("variant") == "full" else 2]
     predictions = pd.concat(
-        frame(split, selection, right + 5 * (selection == "test") - 10 * (split == "dev"), items, wrong_first)
+        frame(split, selection, right + gain - 10 * (split == "dev"), items, wrong_first)
         for split in splits
-        for selection in ("dev", "test")
+        for selection, gain in {"dev": 0, "test": 5, "last": 2}.items()
     )
-    record = Record(**RECORD | fields | setup_fields(fields), seed=seed, n_predictions=len(predictions))
+    record = Record(**RECORD | fields | experiment_fields(fields), seed=seed, n_predictions=len(predictions))
     Store(Path(root)).save(Run.of(record, predictions))
 
 
@@ -90,4 +92,4 @@ def save_seeds(*rights, **fields):
 
 
 def save_failure(seed, **fields):
-    Store(Path("results")).save_failure(Failure(**setup_fields(fields), seed=seed, error="the loss is not finite"))
+    Store(Path("results")).save_failure(Failure(**experiment_fields(fields), seed=seed, error="the loss is not finite"))

@@ -15,6 +15,7 @@ from tests.helpers import cli, shell, table_cells
 from tests.made_up_runs import save_seeds
 
 
+@pytest.mark.slow(offline=True)
 def test_the_two_commands_word_for_word(stand_ins, tmp_path):
     run = cli("run --suite arts --models ghi,mambaforgcn --seeds 5")
     assert run.exit_code == 0, run.stderr
@@ -40,6 +41,7 @@ def test_the_two_commands_word_for_word(stand_ins, tmp_path):
     assert (record["arcs"], record["encoder_revision"]) == ("probabilities", ENCODERS["bert"].revision)
 
 
+@pytest.mark.slow(offline=True)
 def test_a_seed_repeats_in_a_fresh_process_whatever_ran_before_it(tiny_bert):
     command = f"run --suite demo --encoders {tiny_bert.folder} --limit 60 --set epochs=2 --workers 1 --threads 2"
     for options in ("--seeds 2 --results first", "--seeds 2, --results second"):

@@ -3,13 +3,14 @@
 import json
 import pkgutil
 import re
+from pathlib import Path
 
 import pytest
 
 from absa_bench import registry
-from absa_bench.report.committed import has_blocks
-from absa_bench.spec import Settings
-from absa_bench.store import COLUMNS, Record
+from absa_bench.render.committed import has_blocks
+from absa_bench.spec import Config
+from absa_bench.store import COLUMNS
 from tests.helpers import ROOT, cli, table_cells
 from tests.made_up_runs import save_run
 
@@ -25,7 +26,7 @@ def listed(settings):
 def section(card):
     fields = pkgutil.resolve_name(card.target).config_class.model_fields
     own = {
-        key: field.default for key, field in fields.items() if key not in Settings.model_fields and not field.exclude
+        key: field.default for key, field in fields.items() if key not in Config.setting_names() and not field.exclude
     }
     settings = {"Own settings": own}
     for prefix, family in {"": card, "On word vectors, ": card.glove}.items():
@@ -75,8 +76,12 @@ def test_score_tables_follow_from_the_stored_runs(monkeypatch):
 def test_every_setting_and_stored_field_is_documented():
     save_run(80)
     expected = {
-        "commands.md": [*Settings.model_fields],
-        "results-format.md": [*Record.model_fields, *COLUMNS, *table_cells()[0]],
+        "commands.md": [*Config.setting_names()],
+        "results-format.md": [
+            *json.loads(next(Path("results").rglob("run.json")).read_text()),
+            *COLUMNS,
+            *table_cells()[0],
+        ],
     }
     for page, names in expected.items():
         text = (ROOT / "docs" / page).read_text("utf-8")

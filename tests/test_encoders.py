@@ -49,6 +49,7 @@ def hub(tiny, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow(offline=True)
 def test_a_hub_id_is_announced_then_fetched_then_found_offline(hub, tmp_path, monkeypatch):
     command = "run --suite demo --models vanilla --seeds 1 --limit 20 --encoders some/deberta"
     wrong = shell(f"{command},no/such --dry-run")

@@ -82,14 +82,14 @@ def test_a_second_import_adds_seeds_and_overwrites_only_on_request(items):
 
 
 def test_a_full_disk_leaves_no_seed_behind(items, monkeypatch):
-    write, calls = store._write, iter(range(9))
+    write, calls = store.disk._write, iter(range(9))
 
     def fail_on_the_second_seed(path, content):
         if next(calls) == 2:
             raise OSError(28, "No space left on device")
         write(path, content)
 
-    monkeypatch.setattr(store, "_write", fail_on_the_second_seed)
+    monkeypatch.setattr(store.disk, "_write", fail_on_the_second_seed)
     result = imported(rows_of(items, 0, 1) + rows_of(items, 1, 2))
     assert (result.exit_code, "Nothing was imported" in result.stderr) == (1, True)
     assert list(Path("results").rglob("run.json")) == []

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from absa_bench.own_model import read_code
-from absa_bench.runner.plan import jobs, make_plan
-from absa_bench.train.seed import train
-from tests.helpers import CPU, ROOT, cli, small_request, table_cells, train_here
+from absa_bench.runner.job import jobs
+from absa_bench.runner.plan import make_plan
+from tests.helpers import ROOT, cli, small_request, table_cells, train, train_here
 
 EXAMPLE = (ROOT / "examples/near_aspect.py").read_text()
 LAST_LINE = "        return self.classify(pooled)  # (B, C)"
@@ -79,13 +79,13 @@ def test_a_job_carries_the_code_that_was_hashed(tiny_bert):
     assert set(read_code("nets.mine:Mine").files) == {"nets", "nets.mine", "nets.parts", "nets.parts.pool"}
     (job,) = jobs(make_plan(small_request(tiny_bert, models=("nets.mine:Mine",))))
     shutil.rmtree("nets")
-    assert train(job, CPU, lambda share: None).record.settings["decay"] == 0.5
+    assert train(job).record.settings["decay"] == 0.5
 
 
 def test_its_declared_defaults_are_its_paper_recipe(tiny_bert):
     Path("mine.py").write_text(EXAMPLE.replace("    decay: float", "    lr: float = 0.5\n    decay: float"))
     for recipe, lr in {"paper": 0.5, "quick": 1e-4}.items():
-        (setup,) = make_plan(small_request(tiny_bert, models=("mine:NearAspect",), recipe=recipe)).setups
+        (setup,) = make_plan(small_request(tiny_bert, models=("mine:NearAspect",), recipe=recipe)).experiments
         assert (setup.settings["lr"], "lr" in setup.changes) == (lr, False)
 
 

@@ -14,6 +14,7 @@ FOLDERS = {
     "models": "models/",
     "baselines": "baselines/",
     "suites": "suites/",
+    "studies": "studies/",
     "results/reference": "reference/",
 }
 

@@ -91,7 +91,7 @@ def test_format_1_opens_whole():
     for run in runs:
         written = json.loads(Path(run.folder, "run.json").read_bytes())
         assert written["format"] == 1
-        assert written.items() <= run.record.model_dump(mode="json").items()
+        assert written.items() <= run.record.as_flat().items()
         rows = pq.read_table(run.folder / "predictions.parquet")
         assert pa.Table.from_pandas(run.predictions[rows.column_names]).to_pylist() == rows.to_pylist()
         arts = rows.to_pandas().query("split == 'arts' and selection == 'dev'")

@@ -36,7 +36,7 @@ def test_run_json_can_be_published(run, tiny_bert):
         for private in ('"/', str(tiny_bert.folder.parent), f'"{getpass.getuser()}"', f'"{socket.gethostname()}"')
     )
     record = json.loads(text)
-    assert (record["format"], record["parser"], record["arcs"], record["settings"]["top_k"]) == (1, "file", "tree", 4)
+    assert (record["format"], record["parser"], record["arcs"], record["settings"]["top_k"]) == (2, "file", "tree", 4)
     assert set(record["data_hashes"]) == {"train", "dev", "test"}
     assert 0 < record["train_seconds"] < record["total_seconds"]
 
@@ -49,7 +49,7 @@ def test_a_save_that_fails_leaves_nothing_to_read(run, monkeypatch):
             raise OSError("No space left on device")
 
     other = Store(Path("other"))
-    monkeypatch.setattr(store, "_write", write_until_full)
+    monkeypatch.setattr(store.disk, "_write", write_until_full)
     with pytest.raises(OSError, match="No space"):
         other.save(run)
     assert [path for path in other.root.rglob("*") if path.is_file()] == []
@@ -60,7 +60,7 @@ def test_a_save_that_fails_leaves_nothing_to_read(run, monkeypatch):
     "damage", [lambda data: data[:200], lambda data: b"", lambda data: data[:40] + b"\xff" * 9 + data[49:]]
 )
 def test_a_damaged_run_is_named_and_trained_again(name, damage, tiny_bert):
-    request = small_request(tiny_bert, seeds="2")
+    request = small_request(tiny_bert, seeds=2)
     train_here(request)
     file = RESULTS.paths()[0] / name
     file.write_bytes(damage(file.read_bytes()))
@@ -96,6 +96,6 @@ def test_labels_do_not_depend_on_how_the_file_is_divided():
 
 def test_a_newer_format_is_never_taken_for_damage(run):
     file = RESULTS.paths()[0] / "run.json"
-    file.write_text(file.read_text().replace('"format": 1', '"format": 2'))
+    file.write_text(file.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(BenchError, match="Upgrade"):
-        RESULTS.has(run.record, 1)
+        RESULTS.runs_of(run.record, 1)

@@ -6,13 +6,24 @@ import torch
 
 from absa_bench.baselines.vanilla.model import Vanilla
 from absa_bench.errors import RunFailed
-from absa_bench.runner.plan import jobs, make_plan
+from absa_bench.runner.job import jobs
+from absa_bench.runner.plan import make_plan
 from absa_bench.spec import CLASSES, Config
-from absa_bench.train.evaluate import Selector
-from absa_bench.train.hardware import choose_precision
-from absa_bench.train.seed import train
-from absa_bench.train.update import Updater, shuffled_batches
-from tests.helpers import CPU, batch_of, build, demo_examples, items_of, labels_of, small_request, train_here
+from absa_bench.systems.trained.evaluate import Checkpoints
+from absa_bench.systems.trained.hardware import choose_precision
+from absa_bench.systems.trained.update import Updater, shuffled_batches
+from tests.helpers import (
+    CPU,
+    batch_of,
+    build,
+    demo_examples,
+    items_of,
+    labels_of,
+    small_request,
+    train,
+    train_here,
+    with_splits,
+)
 from tests.toy_data import use_toy_suites
 
 
@@ -30,64 +41,69 @@ def test_each_selection_stores_the_checkpoint_that_scored_best(tiny_bert):
         make_plan(small_request(tiny_bert, "epochs=4", "lr=2e-3", "eval_every=3", models=("ghi",), limit=150))
     )
     # Learning raises the score on these test items, and lowers it on these dev items.
-    seen = job.splits["train"][:60]
+    seen = job.task.splits["train"][:60]
     wrong = [replace(example, label=CLASSES[CLASSES.index(example.label) - 1]) for example in seen]
-    run = train(replace(job, splits=job.splits | {"dev": wrong, "test": seen}), CPU, lambda share: None)
-    record = run.record
-    assert [point.step for point in record.curve] == [*range(3, 37, 3)]
+    run = train(with_splits(job, dev=wrong, test=seen))
+    record, training = run.record, run.record.training
+    assert [point.step for point in training.curve] == [*range(3, 37, 3)]
     best = {
-        "dev": max(record.curve, key=lambda point: point.dev_accuracy),
-        "test": max(record.curve, key=lambda point: point.test_accuracy),
+        "dev": max(training.curve, key=lambda point: point.dev_accuracy),
+        "test": max(training.curve, key=lambda point: point.test_accuracy),
+        "last": training.curve[-1],
     }
-    assert best["dev"] != best["test"]
+    assert best["last"] != best["dev"] != best["test"]
     for selection, point in best.items():
-        assert record.selected_steps[selection] == point.step
+        assert training.selected_steps[selection] == point.step
         assert stored_accuracy(run, "dev", selection) == pytest.approx(point.dev_accuracy)
         assert stored_accuracy(run, "test", selection) == pytest.approx(point.test_accuracy)
-    assert (record.n_train, record.n_dev, record.train_steps) == (len(job.splits["train"]), 60, 36)
+    assert (record.n_train, record.n_dev, training.train_steps) == (len(job.task.splits["train"]), 60, 36)
 
 
 def test_the_earliest_checkpoint_wins_a_tie():
-    selector, model = Selector(), torch.nn.Linear(1, 1)
+    checkpoints, model = Checkpoints(with_weights=["dev", "test", "last"]), torch.nn.Linear(1, 1)
     for step, (dev, test) in enumerate([(50, 40), (60, 40), (60, 70), (55, 70)]):
         model.bias.data.fill_(step)
-        selector.offer(model, step, {}, {"dev": dev, "test": test})
-    assert {name: best.weights["bias"].item() for name, best in selector.best.items()} == {"dev": 1, "test": 2}
+        checkpoints.offer(model, step, {}, {"dev": dev, "test": test}, is_last=step == 3)
+    biases = {rule: chosen.weights["bias"].item() for rule, chosen in checkpoints.chosen.items()}
+    assert biases == {"dev": 1, "test": 2, "last": 3}
 
 
 def test_weights_that_nothing_will_restore_are_not_held():
-    selector = Selector(restored=["dev"])
-    selector.offer(torch.nn.Linear(1, 1), 1, {}, {"dev": 50, "test": 50})
-    assert {name: list(best.weights) for name, best in selector.best.items()} == {"dev": ["weight", "bias"], "test": []}
+    checkpoints = Checkpoints(with_weights=["dev", "last"])
+    checkpoints.offer(torch.nn.Linear(1, 1), 1, {}, {"dev": 50, "test": 50}, is_last=False)
+    held = {rule: list(chosen.weights) for rule, chosen in checkpoints.chosen.items()}
+    assert held == {"dev": ["weight", "bias"], "test": []}
 
 
 def test_test_items_influence_nothing_that_is_chosen_on_dev(tiny_bert):
     (job,) = jobs(make_plan(small_request(tiny_bert, "epochs=3", "lr=5e-3", models=("ghi",))))
-    other = replace(job, splits=job.splits | {"test": demo_examples()[-25:]})
-    first, second = (train(each, CPU, lambda share: None) for each in (job, other))
+    other = with_splits(job, test=demo_examples()[-25:])
+    first, second = (train(each) for each in (job, other))
     np.testing.assert_array_equal(logits(first, "dev", "dev"), logits(second, "dev", "dev"))
-    assert [point.train_loss for point in first.record.curve] == [point.train_loss for point in second.record.curve]
+    assert [point.train_loss for point in first.record.training.curve] == [
+        point.train_loss for point in second.record.training.curve
+    ]
 
 
 def test_arts_is_predicted_by_the_selected_checkpoints(tiny_bert, mirror, monkeypatch):
     use_toy_suites(mirror, monkeypatch)
     request = small_request(tiny_bert, "epochs=8", "lr=5e-3", "precision=bf16", suite="arts", datasets=("rest14",))
     (run,) = train_here(request)
-    assert min(run.record.selected_steps.values()) < run.record.train_steps
-    for selection in ("dev", "test"):
+    assert min(run.record.training.selected_steps.values()) < run.record.training.train_steps
+    for selection in ("dev", "test", "last"):
         sources = (run.rows("arts", selection)["slice"] == "source").to_numpy()
         np.testing.assert_allclose(logits(run, "arts", selection)[sources], logits(run, "test", selection), atol=1e-5)
 
 
 def test_without_dev_the_last_checkpoint_stands_in(tiny_bert):
     (run,) = train_here(small_request(tiny_bert, "epochs=3", "dev_fraction=0"))
-    assert (run.record.n_train, run.record.n_dev, run.record.selected_steps["dev"]) == (40, 0, 9)
+    assert (run.record.n_train, run.record.n_dev, run.record.training.selected_steps["dev"]) == (40, 0, 9)
 
 
 def test_cut_items_are_counted(tiny_bert):
     (job,) = jobs(make_plan(small_request(tiny_bert, "max_length=30")))
-    whole = items_of(build("vanilla", tiny_bert), job.splits["test"])
-    assert 0 < train(job, CPU, lambda share: None).record.n_cut["test"] == sum(len(item.ids) > 30 for item in whole)
+    whole = items_of(build("vanilla", tiny_bert), job.task.splits["test"])
+    assert 0 < train(job).record.n_cut["test"] == sum(len(item.ids) > 30 for item in whole)
 
 
 @pytest.mark.parametrize("bad_step", [1, 10, 11, 18])

@@ -1,8 +1,8 @@
-"""The command line: parse options, call one job, print. Heavy imports sit inside the commands."""
+"""The command line: parse options, call `absa_bench.api`, print. Heavy imports sit inside the commands."""
 
 import typer
 
-from absa_bench.cli import data, importing, judge, listing, plot, predict, run, table
+from absa_bench.cli import data, importing, judge, listing, plot, predict, run, study, table
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run.run)
+app.command()(study.study)
 app.command()(table.table)
 app.command()(judge.compare)
 app.command()(judge.verify)

@@ -2,16 +2,21 @@
 
 import logging
 import shutil
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer.core import TyperGroup
 
 from absa_bench import folders
 from absa_bench.errors import BenchError
+
+if TYPE_CHECKING:
+    from absa_bench.render.sheet import Document
 
 
 def list_option(help_text: str) -> Any:
@@ -23,12 +28,20 @@ Models = Annotated[list[str] | None, list_option("Models or presets (see `list m
 Encoders = Annotated[list[str] | None, list_option("Encoder names, hub ids or folders; see `list encoders`.")]
 Recipe = Annotated[
     str | None,
-    typer.Option(metavar="paper|quick", help="Each model's published settings, or one short schedule for all."),
+    typer.Option(
+        metavar="paper|quick|fair",
+        help="Each model's published settings; one short schedule for all; or that schedule on the whole training "
+        "split, scored at its last checkpoint.",
+    ),
 ]
 Suites = Annotated[list[str] | None, list_option("Only these suites.")]
 Ablations = Annotated[bool, typer.Option("--ablations", help="Add the ablations of the named models.")]
 Baseline = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Test the others against it; 'ghi top_k=2' names one of its rows.")
+]
+Select = Annotated[
+    Literal["dev", "test", "last"] | None,
+    typer.Option(help="The rule that chooses checkpoints. `test` inflates scores.  [default: each run's own]"),
 ]
 Results = Annotated[
     list[Path] | None,
@@ -46,8 +59,8 @@ Format = Annotated[
     typer.Option("--format", help="[default: by the suffix of --output, else terminal]"),
 ]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file.")]
-SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 PARSER_HELP = "For text with no parse of its own: stanza[:LANG] or spacy[:NAME_OR_FOLDER]."
+NAME_OPTIONS = ("suite", "datasets", "models", "encoders")
 
 
 def names(given: list[str] | None) -> tuple[str, ...]:
@@ -55,36 +68,44 @@ def names(given: list[str] | None) -> tuple[str, ...]:
     return tuple(name.strip() for text in given or [] for name in text.split(",") if name.strip())
 
 
+def request_options(context: typer.Context, fields: Any) -> dict[str, Any]:
+    """The command's options that are among a request's fields. Both have the same names."""
+    options = {name: value for name, value in context.params.items() if name in fields and value is not None}
+    for name in NAME_OPTIONS:
+        if isinstance(options.get(name), list | tuple):
+            options[name] = names(options[name])
+    return options
+
+
 def say(text: str) -> None:
     """Progress and warnings go to standard error, which leaves standard output to results."""
     typer.echo(text, err=True)
 
 
-def deliver(render: Callable[[str, int], str], form: str | None, output: Path | None) -> None:
-    """Prints or writes what `render` makes of a format and a width."""
-    if output is None:
-        typer.echo(render(form or "terminal", shutil.get_terminal_size().columns))
-    else:
-        write(output, (render(form or SUFFIXES.get(output.suffix.lower(), "terminal"), 80) + "\n").encode())
+def deliver(document: "Document", form: str | None = None, output: Path | None = None) -> None:
+    from absa_bench.api.output import write_document
+    from absa_bench.render.formats import render
+
+    if output:
+        write_document(document, output, form)
+        return
+    if form in (None, "terminal"):
+        form = "styled" if sys.stdout.isatty() else "terminal"  # bold only where a person is looking
+    typer.echo(render(document, form, shutil.get_terminal_size().columns))
 
 
-def styled(form: str, output: Path | None = None) -> str:
-    """Bold and underlining only where a person is looking."""
-    return "styled" if form == "terminal" and output is None and sys.stdout.isatty() else form
-
-
-def write(output: Path, content: bytes) -> None:
+@contextmanager
+def stoppable() -> Iterator[None]:
     try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(content)
-    except OSError as error:
-        raise BenchError(f"Cannot write {output}: {error.strerror}.") from error
-    say(f"Wrote {output}")
+        yield
+    except KeyboardInterrupt as stop:
+        say("Stopped. Finished runs are stored, and the same command carries on.")
+        raise typer.Exit(128 + int(stop.args[0] if stop.args else signal.SIGINT)) from None
 
 
 class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        say(f"Warning: {record.getMessage()}" if record.levelno >= logging.WARNING else record.getMessage())
 
 
 class Commands(TyperGroup):

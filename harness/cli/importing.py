@@ -21,13 +21,7 @@ def import_predictions(
     results: common.ResultsFolder = folders.DEFAULT,
 ) -> None:
     """Store another system's predictions, to be scored and tested like any run."""
-    from absa_bench import importing
-    from absa_bench.report.select import Stored, known_suites
-    from absa_bench.report.table import View, render
+    from absa_bench.api.imports import import_document
     from absa_bench.store import Store
 
-    options = {"deterministic": deterministic, "replace": replace}
-    suite, runs = importing.import_predictions(target, file, name, Store(results), labels=labels, **options)
-    common.say(f"Stored in {results} as {name}, with seeds: {', '.join(str(run.record.seed) for run in runs)}.")
-    stored = Stored([each for each in known_suites(runs, []) if each.name == suite], runs, [])
-    common.deliver(lambda form, width: render(stored, View(), form, width), None, None)
+    common.deliver(import_document(target, file, name, Store(results), labels, deterministic, replace))

@@ -11,6 +11,7 @@ from absa_bench.cli.common import names
 
 
 def compare(
+    context: typer.Context,
     a: Annotated[str, typer.Argument(metavar="A", help="A model, or a row such as 'ghi top_k=2 encoder=bert'.")],
     b: Annotated[str, typer.Argument(metavar="B", help="The one that it should beat.")],
     suite: common.Suites = None,
@@ -18,20 +19,22 @@ def compare(
     models: common.Models = None,
     encoders: common.Encoders = None,
     recipe: common.Recipe = None,
+    select: common.Select = None,
     items: Annotated[int, typer.Option(metavar="N", min=0, help="Items to list for each side.")] = 5,
     form: common.Format = None,
     output: common.Output = None,
     results: common.Results = None,
 ) -> None:
     """Say whether A is better than B, and what it would take to tell."""
-    from absa_bench.report.compare import render
-    from absa_bench.report.select import Filter, select
+    from absa_bench.api.judging import CompareRequest, compare_document
+    from absa_bench.api.options import checked
 
-    stored = select(results, Filter(names(suite), names(datasets), (a, b, *names(models)), names(encoders), recipe))
-    common.deliver(lambda form, width: render(stored, a, b, items, form, width), form, output)
+    request = checked(CompareRequest, common.request_options(context, CompareRequest.model_fields))
+    common.deliver(compare_document(request), form, output)
 
 
 def verify(
+    context: typer.Context,
     suite: common.Suites = None,
     datasets: common.Datasets = None,
     models: common.Models = None,
@@ -42,14 +45,14 @@ def verify(
     results: common.Results = None,
 ) -> None:
     """Set stored runs against the papers' published figures."""
-    from absa_bench.report.select import Filter, select
-    from absa_bench.report.verify import render
+    from absa_bench.api.judging import verify_document
+    from absa_bench.api.options import Query, checked
 
-    stored = select(results, Filter(names(suite), names(datasets), names(models), names(encoders), recipe))
-    common.deliver(lambda form, width: render(stored, form, width), form, output)
+    common.deliver(verify_document(checked(Query, common.request_options(context, Query.model_fields))), form, output)
 
 
 def check(
+    context: typer.Context,
     against: Annotated[
         Path,
         typer.Option(metavar="DIR", parser=folders.to_read, help="The reference runs. The options select among these."),
@@ -65,11 +68,11 @@ def check(
     results: common.Results = None,
 ) -> None:
     """Exit with 1 if new runs are worse than reference runs, or missing."""
-    from absa_bench.report import gate
-    from absa_bench.report.select import Filter
+    from absa_bench.api.judging import gate_cells
+    from absa_bench.api.options import Query, checked
+    from absa_bench.render.gate import gate_document
 
-    wanted = Filter(names(suite), names(datasets), names(models), names(encoders), recipe)
-    outcomes = gate.check(results or [folders.DEFAULT], against, wanted, names(metrics))
-    common.deliver(lambda form, width: gate.render(outcomes, form, width), form, output)
-    if not all(outcome.passed for outcome in outcomes):
+    gated = gate_cells(against, checked(Query, common.request_options(context, Query.model_fields)), names(metrics))
+    common.deliver(gate_document(gated), form, output)
+    if not all(each.passed for each in gated):
         raise typer.Exit(1)

@@ -4,30 +4,24 @@ from typing import Annotated, Literal
 
 import typer
 
+HEADINGS = {
+    "models": ("Model", "What it is"),
+    "suites": ("Suite", "What it is"),
+    "encoders": ("Encoder", "Hub id (any other id, or a folder, works too)"),
+    "studies": ("Study", "What it repeats"),
+}
+
 
 def list_names(
-    kind: Annotated[Literal["models", "suites", "encoders"] | None, typer.Argument(help="[default: all]")] = None,
+    kind: Annotated[
+        Literal["models", "suites", "encoders", "studies"] | None, typer.Argument(help="[default: all]")
+    ] = None,
 ) -> None:
-    """Show the names of the models, suites and encoders."""
+    """Show the names of the models, suites, encoders and shipped studies."""
     from tabulate import tabulate
 
-    from absa_bench import registry
-    from absa_bench.encoders import ENCODERS
-    from absa_bench.suites import SUITES
+    from absa_bench.api.listing import list_names
 
-    tables = {
-        "models": (
-            ["Model", "What it is"],
-            [(name, preset.summary) for name, (_, preset) in registry.models().items()],
-        ),
-        "suites": (
-            ["Suite", "What it is"],
-            [(s.name, f"{s.summary}\n  {', '.join(d.name for d in s.datasets)}") for s in SUITES.values()],
-        ),
-        "encoders": (
-            ["Encoder", "Hub id (any other id, or a folder, works too)"],
-            [(name, repository.id) for name, repository in ENCODERS.items()],
-        ),
-    }
-    shown = [tabulate(rows, headings) for name, (headings, rows) in tables.items() if kind in (None, name)]
-    typer.echo("\n\n".join(shown))
+    by_kind = list_names(kind).groupby("kind", sort=False)
+    tables = [tabulate(rows[["name", "summary"]].values, HEADINGS[str(each)]) for each, rows in by_kind]
+    typer.echo("\n\n".join(tables))

@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 
 from absa_bench.cli import common
-from absa_bench.cli.common import names, say
-from absa_bench.errors import BenchError
 
 Parser = Annotated[
     str | None,
@@ -17,10 +15,11 @@ Seed = Annotated[int | None, typer.Option(metavar="N", help="[default: the lowes
 
 
 def predict(
+    context: typer.Context,
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="A run's folder, or its model's name.")],
     text: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A sentence; may be repeated.")] = None,
     aspect: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Its aspect; may be repeated.")] = None,
-    file: Annotated[
+    input: Annotated[
         Path | None, typer.Option("--input", metavar="FILE", help="JSON Lines, CSV or TSV with text and aspect.")
     ] = None,
     suite: common.Suites = None,
@@ -35,20 +34,8 @@ def predict(
     results: common.Results = None,
 ) -> None:
     """Label new sentences with runs that kept their weights."""
-    from absa_bench.data.queries import from_options, read_queries
-    from absa_bench.report.cases import render_cases
-    from absa_bench.report.select import Filter, find_run
+    from absa_bench.api.options import checked
+    from absa_bench.api.prediction import PredictRequest, predict_document
 
-    if bool(file) == bool(text or aspect):
-        raise BenchError("Give either --text and --aspect, or --input.")
-    items = read_queries(file) if file else from_options(text or [], aspect or [])
-    wanted = Filter(names(suite), names(datasets), (), names(encoders), recipe)
-    found = [find_run(given, results, wanted, seed) for given in runs]
-
-    from absa_bench.predict import KeptModel
-
-    answers = []
-    for run in found:
-        say(f"Using {run.folder}")
-        answers.append((run.record, KeptModel(run, parser, vectors).probabilities(items)))
-    common.deliver(lambda form, width: render_cases(items, answers, form, width), form, output)
+    request = checked(PredictRequest, common.request_options(context, PredictRequest.model_fields))
+    common.deliver(predict_document(request), form, output)

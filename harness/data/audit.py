@@ -14,8 +14,6 @@ from absa_bench.spec import CLASSES
 
 # Penn Treebank codes for brackets, such as -LRB-, and all but letters and digits.
 IGNORED = regex.compile(r"- ?[lr][rsc]b ?-|[^\p{L}\p{M}\p{N}]")
-# (later, earlier): a model has learnt from the earlier split, or was chosen on it, when it meets the later one.
-LEAKS = (("dev", "train"), ("test", "train"), ("arts", "train"), ("test", "dev"))
 CountCut = Callable[[list[Item]], int]
 
 
@@ -83,20 +81,26 @@ class Lookup:
 def audit(datasets: dict[str, Splits], cutters: dict[str, CountCut]) -> Audit:
     parts = [(name, split, items) for name, splits in datasets.items() for split, items in splits.items()]
     pairs = list(permutations([Lookup(*part) for part in parts], 2))
-    within = [a.overlap(b) for a, b in pairs if a.dataset == b.dataset and (a.split, b.split) in LEAKS]
+    within = [a.overlap(b) for a, b in pairs if a.dataset == b.dataset and _can_leak(b.split, a.split)]
     between = [a.overlap(b) for a, b in pairs if a.dataset != b.dataset]
     return Audit([_profile(*part, cutters) for part in parts], within, [each for each in between if each.same_sentence])
 
 
 def overlap_warnings(splits: Splits) -> list[str]:
     lookups = {split: Lookup("", split, items) for split, items in splits.items()}
-    overlaps = [lookups[later].overlap(lookups[earlier]) for later, earlier in LEAKS if {later, earlier} <= {*splits}]
+    pairs = [(earlier, later) for earlier in splits for later in splits if _can_leak(earlier, later)]
+    overlaps = [lookups[later].overlap(lookups[earlier]) for earlier, later in pairs]
     return [
         f"The sentence of {len(ids):,} of the {each.items:,} {each.split} items is also in {each.other_split}, "
         f"{len(each.same_aspect):,} with the same aspect: {', '.join(ids[:5])}{', ...' if len(ids) > 5 else '.'}"
         for each in overlaps
         if (ids := each.same_sentence)
     ]
+
+
+def _can_leak(earlier: str, later: str) -> bool:
+    """Whether a model has learnt from the earlier split, or was chosen on it, when it meets the later one."""
+    return earlier in ("train", "dev") and later not in ("train", earlier)
 
 
 def _profile(dataset: str, split: str, items: list[Item], cutters: dict[str, CountCut]) -> Profile:

@@ -8,7 +8,7 @@ from absa_bench.data.item import Item, Splits
 from absa_bench.data.readers import READERS
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
-from absa_bench.spec import Dataset, Source
+from absa_bench.spec import TEST, Dataset, Source, TestSet
 
 
 @dataclass(frozen=True)
@@ -22,21 +22,22 @@ def read(source: Source, split: str) -> list[Item]:
     return list(READERS[source.format](read_source(source), split))
 
 
-def sources_by_split(dataset: Dataset) -> dict[str, Source]:
-    sources = {"train": dataset.train, "dev": dataset.dev, "test": dataset.test, "arts": dataset.arts}
-    return {split: source for split, source in sources.items() if source}
-
-
 def load_splits(dataset: Dataset, limit: int | None = None) -> Splits:
-    """The splits as published; `train` is whole."""
+    """The splits as published: `train` whole, `dev` if there is one, and each test set under its name."""
     if isinstance(dataset, OwnDataset):
         splits = dict(dataset.splits)
     else:
-        splits = {split: read(source, split) for split, source in sources_by_split(dataset).items()}
-    if dataset.ise:
-        slices = {item.id: item.slice for item in read(dataset.ise, "test")}
-        splits["test"] = [replace(item, slice=slices[item.id]) for item in splits["test"]]
+        splits = {split: read(source, split) for split, source in dataset.training_sources.items()}
+        splits |= {test_set.name: read_test_set(test_set) for test_set in dataset.test_sets}
     return splits if limit is None else {split: _sample(items, limit) for split, items in splits.items()}
+
+
+def read_test_set(test_set: TestSet) -> list[Item]:
+    items = read(test_set.source, TEST)
+    if test_set.slice_labels is None:
+        return items
+    slices = {item.id: item.slice for item in read(test_set.slice_labels, TEST)}
+    return [replace(item, slice=slices[item.id]) for item in items]
 
 
 def _sample(items: list[Item], limit: int) -> list[Item]:
@@ -59,10 +60,7 @@ def hold_out_dev(splits: Splits, fraction: float) -> Splits:
     """
     if "dev" in splits or fraction == 0:
         return splits
-    labels = defaultdict(set)
-    for item in splits["train"]:
-        labels[item.cluster].add(item.label)
-    sentences = sorted(labels, key=lambda cluster: (sorted(labels[cluster]), cluster))
+    sentences = [sentence for alike in _sentences_by_labels(splits["train"]) for sentence in alike]
     count = max(1, round(fraction * len(sentences)))
     if count >= len(sentences):
         raise BenchError(
@@ -76,12 +74,26 @@ def hold_out_dev(splits: Splits, fraction: float) -> Splits:
     }
 
 
-def split_digest(items: list[Item]) -> str:
-    """Covers all that training and scoring read, a file's own parse included."""
-    return digest(
-        [
-            (e.id, e.words, e.aspect_words.start, e.aspect_words.stop, e.label, e.cluster, e.unit, e.slice)
-            + ((e.parse.tags, e.parse.heads, e.parse.relations) if e.parse else ())
-            for e in items
-        ]
-    )
+def take_share(items: list[Item], fraction: float) -> list[Item]:
+    """That share of the sentences, stratified by the labels that they carry. A smaller share lies within a larger.
+
+    Each sentence gets a place between 0 and 1 among those with the same labels, and the lowest places are taken.
+    """
+    places = {}
+    for alike in _sentences_by_labels(items):
+        for rank, sentence in enumerate(sorted(alike, key=digest)):
+            places[sentence] = (rank + 0.5) / len(alike)
+    count = max(1, round(fraction * len(places)))
+    taken = set(sorted(places, key=places.__getitem__)[:count])
+    return [item for item in items if item.cluster in taken]
+
+
+def _sentences_by_labels(items: list[Item]) -> list[list[str]]:
+    """The hashes of the sentences in a fixed order, with one list for each set of labels."""
+    labels = defaultdict(set)
+    for item in items:
+        labels[item.cluster].add(item.label)
+    alike = defaultdict(list)
+    for sentence in sorted(labels):
+        alike[tuple(sorted(labels[sentence]))].append(sentence)
+    return [alike[key] for key in sorted(alike)]

@@ -1,48 +1,76 @@
-"""The `run` job, from a request to its stored runs."""
+"""A plan -> its stored runs."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
+from typing import NamedTuple
 
 from absa_bench import store
-from absa_bench.runner.ledger import Ledger
+from absa_bench.download import remember
+from absa_bench.errors import BenchError
+from absa_bench.runner.job import jobs
+from absa_bench.runner.job_queue import JobQueue
 from absa_bench.runner.local import train_locally
-from absa_bench.runner.plan import Plan, jobs, make_plan, try_own_models
+from absa_bench.runner.plan import Plan, make_plan, try_systems
 from absa_bench.runner.progress import show_progress
-from absa_bench.runner.request import Request
-from absa_bench.runner.summary import describe, slots_for
+from absa_bench.runner.summary import slots_for
+from absa_bench.store.identity import current_fingerprint
 
 Say = Callable[[str], None]
 
 
-def announce(request: Request, say: Say) -> Plan:
-    plan = make_plan(request)
-    try_own_models(plan)
-    say("\n".join(describe(plan, replace(request, recipe="quick", encoders=()).command_line)))
-    return plan
+class Executed(NamedTuple):
+    runs: list[store.Run]  # all of the request's, whenever they were trained
+    failures: list[store.Failure]
+    failed_now: int
 
 
-def downloaded(plan: Plan, say: Say) -> Plan:
-    """The plan, with nothing left to download."""
+def download(plan: Plan, say: Say) -> None:
     for item in plan.downloads:
         say(f"Downloading {item}")
         item.fetch()
-    return plan.again() if plan.downloads else plan
 
 
-def execute(plan: Plan, say: Say) -> tuple[list[store.Run], list[store.Failure], int]:
-    """The request's runs and failures, and how many of them failed just now."""
+def execute(plan: Plan, say: Say) -> Executed:
     if plan.downloads:
-        plan = downloaded(plan, say)
-        try_own_models(plan)
-    failed = 0
-    if waiting := list(jobs(plan)):
-        with show_progress(waiting) as report:
-            ledger = Ledger(waiting, plan.store, report)
-            if plan.request.ray:
-                from absa_bench.runner.cluster import train_on_ray
+        download(plan, say)
+        plan = make_plan(plan.request, suite=plan.suite)
+        try_systems(plan)
+    if plan.request.keep_weights:
+        remember_places(plan)
+    else:
+        with suppress(BenchError):  # only `predict` cannot do without, so a read-only cache need not stop a run
+            remember_places(plan)
+    failed_now = _train_missing(plan)
 
-                train_on_ray(ledger, plan.request)
-            else:
-                train_locally(ledger, slots_for(plan))
-        failed = ledger.failed
-    return *store.load(plan.store.folder(setup, seed) for setup in plan.setups or [] for seed in plan.seeds), failed
+    folders = [folder for each in plan.experiments for seed in plan.seeds for folder in plan.store.folders(each, seed)]
+    runs, failures = store.load(folders)
+    planned = {experiment.fingerprint for experiment in plan.experiments}
+    return Executed([run for run in runs if current_fingerprint(run.record) in planned], failures, failed_now)
+
+
+def _train_missing(plan: Plan) -> int:
+    """Returns how many failed."""
+    waiting = list(jobs(plan))
+    if not waiting:
+        return 0
+    with show_progress(waiting) as report:
+        queue = JobQueue(waiting, plan.store, report)
+        if plan.request.ray:
+            from absa_bench.runner.on_ray import train_on_ray
+
+            train_on_ray(queue, plan.request)
+        else:
+            train_locally(queue, slots_for(plan))
+    return queue.failed
+
+
+def remember_places(plan: Plan) -> None:
+    """So that later commands on this machine find the same model, parser and vectors."""
+    for code in {id(point.system): point.system.code for point in plan.grid.points}.values():
+        if code:
+            remember(code.digest, str(code.root))
+    if plan.parser:
+        remember(plan.parser.revision, plan.request.parser)
+    for encoder in {point.config.encoder for point in plan.grid.points}:
+        if encoder and encoder.vectors and encoder.name != "glove":
+            remember(encoder.revision, str(encoder.vectors))

@@ -1,153 +1,161 @@
-"""A request -> its experiments: every model, encoder, data set and setting, checked and resolved."""
+"""A request -> the points of its grid: every model, encoder, data set and setting, checked and resolved."""
 
-import pkgutil
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from types import NoneType
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from absa_bench import registry
+from absa_bench.choices import ModelChoice, choose_model, system_of
 from absa_bench.download import Download
 from absa_bench.encoders import find_encoder
 from absa_bench.errors import BenchError, Problems, unknown
-from absa_bench.nn import Model
-from absa_bench.own_model import is_own
-from absa_bench.runner.own import OwnCard, own_card
-from absa_bench.runner.request import Request, parse_setting
-from absa_bench.spec import Card, Config, Dataset, EncoderFiles, Preset, Suite
+from absa_bench.runner.request import Request
+from absa_bench.spec import Card, Dataset, EncoderFiles, SystemConfig
+from absa_bench.systems import System
 
 
 @dataclass(frozen=True)
-class Experiment:
-    """One model on one data set, before its seeds."""
+class GridPoint:
+    """One model with its settings on one data set. Once its data is hashed, it is an Experiment."""
 
     card: Card
+    system: System
     dataset: Dataset
     recipe: str
-    config: Config
+    config: SystemConfig
     preset: str | None
     changes: dict[str, Any]  # what differs from the recipe and the preset
     parses: str | None  # "file" or "parser"; None if the model reads none
 
     @property
     def name(self) -> str:
-        return " ".join([self.preset or self.card.name, *(f"{k}={v}" for k, v in self.changes.items())])
+        return " ".join([self.preset or self.card.name, *(f"{key}={value}" for key, value in self.changes.items())])
 
 
 @dataclass(frozen=True)
 class Grid:
-    datasets: list[Dataset]
-    experiments: list[Experiment]
+    points: list[GridPoint]
     needs_parser: bool
     downloads: list[Download]  # of encoders
     notes: list[str]
 
 
-def expand(request: Request, suite: Suite | None, problems: Problems) -> Grid:
+def expand(request: Request, names: tuple[str, ...], datasets: list[Dataset], recipe: str, problems: Problems) -> Grid:
     """Goes on past each problem, so as to find the others."""
-    datasets = _datasets(request, suite, problems) if suite else []
-    models = _models(request.models or (suite.models if suite else ()), problems)
-    recipe = request.recipe or (suite.recipe if suite else "paper")
-    if recipe not in registry.RECIPES:
-        problems.add(unknown("recipe", recipe, registry.RECIPES))
-        recipe = "quick"  # only so that the settings can still be checked
-    values, notes = _setting_values(request, [card for card, _ in models], problems)
+    models = _models(names, problems)
+    notes = _check_setting_names(request, models, problems)
+    rows = [(model, encoder) for model in models for encoder in _encoder_names(request, model, recipe)]
+    encoders, downloads = _find_encoders([*request.encoders, *(name for _, name in rows if name)], problems)
 
-    rows = [(card, preset, name) for card, preset in models for name in _encoders(request, card, preset, recipe)]
-    fixed = [(name, key) for name in request.models for key in values if key in _fixed_by(name)]
-    notes += [f"--set {key} does not apply to {name}, which fixes it." for name, key in fixed]
-    checkpoints, downloads = {}, []
-    for name in dict.fromkeys([*request.encoders, *(name for *_, name in rows if name)]):
-        with problems.caught():
-            checkpoints[name], download = find_encoder(name)
-            downloads += [download] if download else []
-
-    experiments = []
-    for (card, preset, encoder), dataset in product(rows, datasets):
-        own = {key: values[key] for key in values if key in _model_class(card).config_class.setting_names()}
-        for choice in product(*own.values()):
+    points: dict[object, GridPoint] = {}
+    needs_parser = False
+    for (model, encoder_name), dataset in product(rows, datasets):
+        encoder = encoders.get(encoder_name or "")
+        parses = "file" if dataset.has_parses and not request.reparse else "parser"
+        for chosen in _combinations(request, model):
+            point = None
             with problems.caught():
-                chosen = dict(zip(own, choice, strict=True)) | preset.settings
-                experiment = _experiment(request, card, dataset, recipe, checkpoints.get(encoder or ""), chosen)
-                if experiment not in experiments:
-                    experiments.append(experiment)
-    # A model whose settings are wrong has no experiment, but its missing parser should be reported too.
-    unresolved = {card.name for card, _ in models} - {experiment.card.name for experiment in experiments}
-    needs_parser = any(experiment.parses == "parser" for experiment in experiments) or any(
-        _model_class(card).needs_parse and _parses(request, dataset) == "parser"
-        for (card, _), dataset in product(models, datasets)
-        if card.name in unresolved
-    )
-    return Grid(datasets, experiments, needs_parser, list(dict.fromkeys(downloads)), notes)
+                point = _point(model, dataset, recipe, encoder, chosen, parses)
+                key = model.card.name, dataset.name, encoder, point.config.model_dump_json()
+                points.setdefault(key, point)
+            # A missing parser should be reported together with a wrong setting.
+            reads_parse = point.parses is not None if point else _usually_reads_parse(model.system)
+            needs_parser |= reads_parse and parses == "parser"
+    return Grid(list(points.values()), needs_parser, downloads, notes)
 
 
-def _models(names: tuple[str, ...], problems: Problems) -> list[tuple[Card, Preset]]:
-    models: list[tuple[Card, Preset]] = []
+def _models(names: tuple[str, ...], problems: Problems) -> list[ModelChoice]:
+    models: list[ModelChoice] = []
     for name in dict.fromkeys(names):
         with problems.caught():
-            card, preset = (own_card(name), Preset(summary="")) if is_own(name) else registry.find_model(name)
-            if is_own(name) and any(other.name == card.name for other, _ in models):
-                raise BenchError(f"Two models would both be called {card.name}. Rename a file or a class.")
-            models.append((card, preset))
+            model = choose_model(name)
+            if model.system.code and any(other.card.name == model.card.name for other in models):
+                raise BenchError(f"Two models would both be called {model.card.name}. Rename a file or a class.")
+            models.append(model)
     return models
 
 
-def _fixed_by(name: str) -> dict[str, Any]:
-    return registry.models()[name][1].settings if name in registry.models() else {}
-
-
-def _model_class(card: Card) -> type[Model]:
-    found: type[Model] = card.model_class if isinstance(card, OwnCard) else pkgutil.resolve_name(card.target)
-    return found
-
-
-def _datasets(request: Request, suite: Suite, problems: Problems) -> list[Dataset]:
-    datasets = [] if request.datasets else list(suite.datasets)
-    for name in dict.fromkeys(request.datasets):
-        with problems.caught():
-            datasets.append(registry.find_dataset(suite, name))
-    return datasets
-
-
-def _encoders(request: Request, card: Card, preset: Preset, recipe: str) -> tuple[str | None, ...]:
-    if card.encoder is None or preset.encoder:
-        return (preset.encoder,)
-    return request.encoders or (card.encoder if recipe == "paper" else registry.QUICK_ENCODER,)
-
-
-def _parses(request: Request, dataset: Dataset) -> str:
-    return "file" if dataset.has_parses and not request.reparse else "parser"
-
-
-def _setting_values(request: Request, cards: list[Card], problems: Problems) -> tuple[dict[str, list[str]], list[str]]:
-    """The values of each `--set`, and a note for each that only some of the models have."""
-    cards = cards or list(registry.cards().values())
-    known = {card.name: _model_class(card).config_class.setting_names() for card in cards}
-    values: dict[str, list[str]] = {}
+def _check_setting_names(request: Request, models: list[ModelChoice], problems: Problems) -> list[str]:
+    """Returns a note for each setting that does not reach every model."""
+    systems = {model.card.name: model.system for model in models}
+    if not systems:  # the settings are then checked against every built-in model
+        systems = {name: system_of(card) for name, card in registry.cards().items()}
+    known = {name: system.config_class.setting_names() for name, system in systems.items()}
     notes = []
-    for text in request.settings:
+    for key, values in request.settings.items():
+        having = [name for name, settings in known.items() if key in settings]
+        if not having:
+            problems.add(unknown("setting", key, dict.fromkeys(name for each in known.values() for name in each)))
+        elif not values:
+            problems.add(f"The setting {key} is given no value.")
+        elif len(having) < len(known):
+            notes.append(f"--set {key} applies only to {', '.join(having)}.")
+        fixing = [model.name for model in models if key in model.preset.settings]
+        notes += [f"--set {key} does not apply to {name}, which fixes it." for name in fixing]
+    return notes
+
+
+def _encoder_names(request: Request, model: ModelChoice, recipe: str) -> tuple[str | None, ...]:
+    if model.card.encoder is None or model.preset.encoder:
+        return (model.preset.encoder,)
+    return request.encoders or (model.card.encoder if recipe == "paper" else registry.QUICK_ENCODER,)
+
+
+def _find_encoders(names: list[str], problems: Problems) -> tuple[dict[str, EncoderFiles], list[Download]]:
+    encoders, downloads = {}, []
+    for name in dict.fromkeys(names):
         with problems.caught():
-            key, listed = parse_setting(text)
-            having = [model for model, names in known.items() if key in names]
-            if not having:
-                raise unknown("setting", key, dict.fromkeys(name for names in known.values() for name in names))
-            if key in values:
-                raise BenchError(f"--set {key} is given twice. For a grid, write --set {key}=V1,V2.")
-            values[key] = listed
-            if len(having) < len(known):
-                notes.append(f"--set {key} applies only to {', '.join(having)}.")
-    return values, notes
+            encoders[name], download = find_encoder(name)
+            if download and download not in downloads:
+                downloads.append(download)
+    return encoders, downloads
 
 
-def _experiment(
-    request: Request, card: Card, dataset: Dataset, recipe: str, encoder: EncoderFiles | None, chosen: dict[str, Any]
-) -> Experiment:
-    config_class = _model_class(card).config_class
-    published = registry.recipe_settings(card, recipe, dataset.name, encoder)
+def _combinations(request: Request, model: ModelChoice) -> list[dict[str, Any]]:
+    """Each choice of one value for every setting that this model has. A preset keeps what it fixes."""
+    names = model.system.config_class.setting_names()
+    grids = {key: values for key, values in request.settings.items() if key in names}
+    return [dict(zip(grids, values, strict=True)) | model.preset.settings for values in product(*grids.values())]
+
+
+def _usually_reads_parse(system: System) -> bool:
+    return bool(getattr(getattr(system, "model_class", None), "needs_parse", False))
+
+
+def _point(
+    model: ModelChoice, dataset: Dataset, recipe: str, encoder: EncoderFiles | None, chosen: dict[str, Any], parses: str
+) -> GridPoint:
+    card, config_class = model.card, model.system.config_class
+    if recipe == "fair" and "checkpoint" not in config_class.later_defaults():
+        raise BenchError(f"The recipe `fair` sets `checkpoint`, but {card.name} has a field of that name. Rename it.")
+
+    def recipe_settings(name: str) -> dict[str, Any]:
+        settings = registry.recipe_settings(card, name, dataset.name, encoder)
+        return {key: value for key, value in settings.items() if key in config_class.model_fields}
+
+    config = _configure(card, config_class, recipe_settings(recipe) | chosen, encoder)
+    # A run is named by its values, not by how it was asked for: the same run always gets the same name.
+    if recipe == "quick" and (config.dev_fraction, config.for_harness("checkpoint")) == (0, "last"):
+        recipe = "fair"
+    usual = config_class.model_construct(**recipe_settings(recipe))
+    changed = {key for key in chosen if getattr(config, key) != getattr(usual, key, None)}
+    preset, changes = _as_preset(card, config.model_dump(mode="json", include=changed))
+    reads_parse = model.system.reads_parse(config)
+    return GridPoint(card, model.system, dataset, recipe, config, preset, changes, parses if reads_parse else None)
+
+
+def _configure(
+    card: Card, config_class: type[SystemConfig], settings: dict[str, Any], encoder: EncoderFiles | None
+) -> SystemConfig:
+    values: dict[str, Any] = {
+        key: None if _means_none(config_class, key, value) else value for key, value in settings.items()
+    }
     try:
-        config = config_class(**published | chosen, encoder=encoder)
+        config = config_class(**values, encoder=encoder)
     except ValidationError as error:
         raise BenchError("\n".join(_fault(card, fault) for fault in error.errors())) from None
     if encoder:
@@ -155,19 +163,26 @@ def _experiment(
             config.check_encoder(encoder)
         except ValueError as error:
             raise BenchError(f"Bad setting for the encoder '{encoder.name}': {error}.") from None
+    return config
 
-    usual = config_class.model_construct(**published)
-    changes = config.model_dump(
-        mode="json", include={key for key in chosen if getattr(config, key) != getattr(usual, key, None)}
-    )
-    # A run is named by its values, not by how it was asked for: the same run always gets the same name.
+
+def _means_none(config_class: type[SystemConfig], key: str, value: object) -> bool:
+    """Neither a command line nor TOML has a null, so `none` stands for it wherever it cannot be meant as text."""
+    types = get_args(config_class.model_fields[key].annotation)
+    return str(value).lower() == "none" and NoneType in types and set(types) <= {NoneType, bool, int, float}
+
+
+def _as_preset(card: Card, changes: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """The preset that explains most of the changes, and the changes that are left."""
     fitting = {
-        name: p.settings for name, p in card.presets.items() if p.settings and p.settings.items() <= changes.items()
+        name: preset.settings
+        for name, preset in card.presets.items()
+        if preset.settings and preset.settings.items() <= changes.items()
     }
-    preset = max(fitting, key=lambda name: len(fitting[name]), default=None)
-    changes = {key: value for key, value in changes.items() if preset is None or key not in fitting[preset]}
-    parses = _parses(request, dataset) if _model_class(card).reads_parse(config) else None
-    return Experiment(card, dataset, recipe, config, preset, changes, parses)
+    if not fitting:
+        return None, changes
+    name = max(fitting, key=lambda name: len(fitting[name]))
+    return name, {key: value for key, value in changes.items() if key not in fitting[name]}
 
 
 def _fault(card: Card, fault: ErrorDetails) -> str:

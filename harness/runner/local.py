@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import wait
 
-from absa_bench.runner.ledger import Ledger
-from absa_bench.runner.resources import Slot
+from absa_bench.runner.job import Job
+from absa_bench.runner.job_queue import JobQueue
 from absa_bench.runner.worker import Crash, Worker, handling
-from absa_bench.train.seed import Job
+from absa_bench.systems import Slot
 
 POLL_SECONDS = 0.5
 
 
-def train_locally(ledger: Ledger, slots: list[Slot]) -> None:
+def train_locally(queue: JobQueue, slots: list[Slot]) -> None:
     """On Ctrl-C or SIGTERM, lets the runs save their state and then raises KeyboardInterrupt."""
     workers: list[Worker] = []
     busy: dict[Worker, Job] = {}
@@ -21,38 +21,38 @@ def train_locally(ledger: Ledger, slots: list[Slot]) -> None:
     try:
         with _deferred_signals() as signals:
             workers += map(Worker, slots)
-            while busy or (ledger.waiting and not signals):
+            while busy or (queue.waiting and not signals):
                 if signals:
                     for worker in busy.keys() - asked_to_stop:
                         worker.process.terminate()
                         asked_to_stop.add(worker)
                 else:
-                    _hand_out(ledger, workers, busy)
-                ready = wait([worker.pipe for worker in busy], POLL_SECONDS) if ledger.unfinished else []
+                    _hand_out(queue, workers, busy)
+                ready = wait([worker.pipe for worker in busy], POLL_SECONDS) if queue.unfinished else []
                 for worker in [worker for worker in busy if worker.pipe in ready]:
                     if isinstance(message := worker.receive(), float):
-                        ledger.report(busy[worker], message)
+                        queue.report(busy[worker], message)
                     elif signals and isinstance(message, Crash):  # stopped, not failed
                         del busy[worker]
                     elif message:
-                        ledger.finish(busy.pop(worker), message)
+                        queue.finish(busy.pop(worker), message)
         if signals:
             raise KeyboardInterrupt(signals[0])
     finally:
         for worker in workers:
             worker.kill()
-        ledger.release()
+        queue.release()
 
 
-def _hand_out(ledger: Ledger, workers: list[Worker], busy: dict[Worker, Job]) -> None:
+def _hand_out(queue: JobQueue, workers: list[Worker], busy: dict[Worker, Job]) -> None:
     for index, worker in enumerate(workers):
-        if worker not in busy and (job := ledger.claim()):
+        if worker not in busy and (job := queue.claim()):
             if not worker.process.is_alive():
                 worker.kill()
                 worker = workers[index] = Worker(worker.slot)
             busy[worker] = job
-            worker.send(job, ledger.store.state_path(job.setup, job.seed))
-            ledger.report(job, 0.0)
+            worker.send(job, queue.store.state_path(job.experiment, job.seed))
+            queue.report(job, 0.0)
 
 
 @contextmanager

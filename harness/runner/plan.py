@@ -1,200 +1,220 @@
 """A checked request: what has to be downloaded, and which runs are still to be trained."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from absa_bench import registry
-from absa_bench.data.fetch import missing_data
-from absa_bench.data.item import Splits
+from absa_bench.data.fetch import is_cached, missing_data
 from absa_bench.data.parsers import Parser, find_parser, split_parser_name
-from absa_bench.data.splits import OwnDataset, hold_out_dev, load_splits, split_digest
-from absa_bench.download import Download, remember
-from absa_bench.errors import BenchError, Problems
-from absa_bench.hashing import digest
-from absa_bench.runner.grid import Experiment, Grid, expand
-from absa_bench.runner.own import OwnCard, own_dataset, try_model
-from absa_bench.runner.request import Request, parse_seeds, parse_shard
-from absa_bench.spec import Config, Dataset, Suite, own_suite
-from absa_bench.store import Setup, Store
-from absa_bench.train.hardware import find_devices
-from absa_bench.train.seed import Job
+from absa_bench.data.splits import OwnDataset
+from absa_bench.download import Download
+from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.runner import experiments
+from absa_bench.runner.grid import Grid, GridPoint, expand
+from absa_bench.runner.own_data import own_dataset
+from absa_bench.runner.request import Request, seed_numbers
+from absa_bench.spec import TEST, Dataset, Suite, own_suite
+from absa_bench.store import Experiment, Run, Store
+from absa_bench.systems.trained.hardware import find_devices
+
+
+class PlannedRun(NamedTuple):
+    point: GridPoint
+    experiment: Experiment
+    seed: int
+
+
+class Needs(NamedTuple):
+    """What a stored run must hold to answer a request."""
+
+    test_set: str
+    weights: bool
+
+    def lacking(self, planned: Experiment, stored: Run) -> str | None:
+        stored_hash = stored.record.data_hashes.get(self.test_set)
+        # Format 1 hashed its test sets into the fingerprint by which the run was found.
+        if stored_hash is None or (stored.record.format > 1 and stored_hash != planned.data_hashes[self.test_set]):
+            return f"predictions for `{self.test_set}`"
+        if self.weights and not stored.weights_folder:
+            return "weights"
+        return None
+
+    def are_met(self, store: Store, planned: Experiment, seed: int) -> bool:
+        return any(self.lacking(planned, run) is None for run in store.runs_of(planned, seed))
 
 
 @dataclass(frozen=True)
 class Plan:
     request: Request
     suite: Suite
+    datasets: list[Dataset]
     grid: Grid
+    experiments: list[Experiment]  # in step with the grid's points
+    identified: bool  # whether they have their fingerprints, which takes the data and the parser
     seeds: list[int]
     devices: list[str]
     parser: Parser | None
     downloads: list[Download]
-    # In step with the grid's experiments. None until the data and the parser are here to be hashed.
-    setups: list[Setup] | None = None
-    fetch_only: bool = False
-    fetch_parser: bool = False
-
-    def again(self) -> "Plan":
-        """After its downloads. A user's files are not read twice."""
-        return make_plan(self.request, fetch_only=self.fetch_only, fetch_parser=self.fetch_parser, suite=self.suite)
+    notes: list[str]
 
     @property
     def store(self) -> Store:
         return Store(self.request.results)
 
     @property
-    def runs(self) -> list[tuple[Experiment, Setup | None, int]]:
-        """This shard's, whatever is stored. Seed by seed, so that a partial table is an even one."""
-        setups: list[Setup | None] = [*self.setups] if self.setups else [None] * len(self.grid.experiments)
-        pairs = zip(self.grid.experiments, setups, strict=True)
-        every = [(experiment, setup, seed) for experiment, setup in pairs for seed in self.seeds]
-        index, count = parse_shard(self.request.shard or "1/1")
-        return sorted(every[index - 1 :: count], key=lambda run: self.seeds.index(run[2]))
+    def needs(self) -> Needs:
+        return Needs(self.suite.test_set, self.request.keep_weights)
 
     @cached_property
-    def missing(self) -> list[tuple[Experiment, Setup | None, int]]:
+    def runs(self) -> list[PlannedRun]:
+        """This shard's, whatever is stored. Seed by seed, so that a partial table is an even one."""
+        pairs = zip(self.grid.points, self.experiments, strict=True)
+        every = [PlannedRun(point, experiment, seed) for point, experiment in pairs for seed in self.seeds]
+        index, count = self.request.shard or (1, 1)
+        place = {seed: position for position, seed in enumerate(self.seeds)}
+        return sorted(every[index - 1 :: count], key=lambda run: place[run.seed])
+
+    @cached_property
+    def missing(self) -> list[PlannedRun]:
         """The runs that are not known to be stored."""
-        return [
-            (experiment, setup, seed)
-            for experiment, setup, seed in self.runs
-            if not (setup and self.store.has(setup, seed, weights=self.request.keep_weights))
-        ]
+        if not self.identified:
+            return self.runs
+        return [run for run in self.runs if not self.needs.are_met(self.store, run.experiment, run.seed)]
 
 
 def make_plan(
-    request: Request, *, fetch_only: bool = False, fetch_parser: bool = False, suite: Suite | None = None
+    request: Request, *, suite: Suite | None = None, fetch_only: bool = False, fetch_parser: bool = False
 ) -> Plan:
-    """Raises one BenchError that lists everything wrong with the request."""
+    """Raises one BenchError that lists everything wrong with the request.
+
+    `suite` is that of an earlier plan for the same request, and spares reading a user's files twice.
+    """
     problems = Problems()
     seeds, devices, parser, data = [], [], None, None
     with problems.caught():
-        suite = suite or _suite(request)
-    if suite and not (request.models or suite.models or fetch_only):
+        suite = suite or _find_suite(request)
+    models = _model_names(request, suite, problems)
+    if suite and not (models or fetch_only):
         problems.add(f"Name the models to train with --models. Choose from: {', '.join(registry.models())}.")
     with problems.caught():
-        seeds = parse_seeds(request.seeds if request.seeds is not None else str(suite.seeds if suite else 1))
+        usual_seeds = suite.seeds if suite else 1
+        seeds = seed_numbers(usual_seeds if request.seeds is None else request.seeds)
     with problems.caught():
         devices = find_devices("auto" if request.ray and request.device == "cuda" else request.device)
-    with problems.caught():
-        parse_shard(request.shard or "1/1")
-    if request.ray and find_spec("ray") is None:
-        problems.add("--ray needs Ray. In the clone, run: pip install '.[ray]'")
-    for option in ("limit", "workers", "threads"):
-        if (value := getattr(request, option)) is not None and value < 1:
-            problems.add(f"--{option} must be at least 1, not {value}.")
+    _check_options(request, problems)
     if not fetch_only:
         with problems.caught():
             Store(request.results).check_writable()
-    grid = expand(request, suite, problems)
+
+    datasets = _find_datasets(request, suite, problems) if suite else []
+    notes: list[str] = []
+    if suite and not fetch_only:
+        datasets, notes = _without_unreachable_tests(datasets, suite)
+    grid = expand(request, models, datasets, _recipe(request, suite, problems), problems)
     with problems.caught():
-        data = missing_data(s for each in grid.datasets if not isinstance(each, OwnDataset) for s in each.sources)
+        data = _missing_data(datasets)
     with problems.caught():
         split_parser_name(request.parser)
         parser = find_parser(request.parser) if grid.needs_parser or fetch_parser else None
     problems.raise_any()
     assert suite
 
-    hashed = [item for item in (data, parser) if isinstance(item, Download)]
-    ready = None if isinstance(parser, Download) else parser
-    plan = Plan(request, suite, grid, seeds, devices, ready, hashed + grid.downloads, None, fetch_only, fetch_parser)
-    return plan if hashed else replace(plan, setups=[_setup(plan, each) for each in grid.experiments])
+    to_hash = [item for item in (data, parser) if isinstance(item, Download)]
+    ready_parser = None if isinstance(parser, Download) else parser
+    described = [experiments.describe(point, request, ready_parser) for point in grid.points]
+    if not to_hash:
+        described = list(map(experiments.identify, grid.points, described))
+    return Plan(
+        request=request,
+        suite=suite,
+        datasets=datasets,
+        grid=grid,
+        experiments=described,
+        identified=not to_hash,
+        seeds=seeds,
+        devices=devices,
+        parser=ready_parser,
+        downloads=to_hash + grid.downloads,
+        notes=grid.notes + notes,
+    )
 
 
-def _suite(request: Request) -> Suite:
+def try_systems(plan: Plan) -> None:
+    """Tries each system that has runs to do, in each of its settings, once the encoders are here."""
+    if plan.grid.downloads:
+        return
+    points = {(run.point.name, run.point.config.encoder): run.point for run in plan.missing}
+    problems = Problems()
+    for point in points.values():
+        with problems.caught():
+            point.system.try_out(point.config, len(point.dataset.classes))
+    problems.raise_any()
+
+
+def _find_suite(request: Request) -> Suite:
     if request.has_files and request.suite:
         raise BenchError("Give either --suite, or your own data with --train, --test and their options.")
     return own_suite(own_dataset(request)) if request.has_files else registry.find_suite(request.suite or "main")
 
 
-def try_own_models(plan: Plan) -> None:
-    """Each of a user's models, in each of its settings, once its encoder is here."""
-    problems = Problems()
-    waiting = [] if plan.grid.downloads else [experiment for experiment, *_ in plan.missing]
-    for each in {(experiment.name, experiment.config.encoder): experiment for experiment in waiting}.values():
-        if isinstance(each.card, OwnCard):
-            with problems.caught():
-                try_model(each.card, each.config, len(each.dataset.classes), parsed=each.parses is not None)
-    problems.raise_any()
+def _model_names(request: Request, suite: Suite | None, problems: Problems) -> tuple[str, ...]:
+    if request.ablations and not request.models:
+        problems.add("--ablations needs --models, to know whose.")
+    if not request.models:
+        return suite.models if suite else ()
+    return registry.with_ablations(request.models) if request.ablations else request.models
 
 
-def jobs(plan: Plan) -> Iterator[Job]:
-    """The missing runs of a plan that has nothing left to download. Parses what is not parsed yet."""
-    if plan.request.keep_weights:
-        _remember_names(plan)
-    parsed = cache(lambda dataset: parsed_splits(plan, dataset))
-    for experiment, setup, seed in plan.missing:
-        assert setup
-        if experiment.parses == "parser":
-            splits = parsed(experiment.dataset)
-        else:
-            splits = _splits(experiment.dataset, plan.request.limit, keep_parses=experiment.parses == "file")
-        counts = tuple(sum(item.label == name for item in splits["train"]) for name in setup.classes)
-        held_out = hold_out_dev(splits, experiment.config.dev_fraction)
-        card, config = experiment.card, Config(**{key: getattr(experiment.config, key) for key in Config.model_fields})
-        code = card.code if isinstance(card, OwnCard) else None
-        yield Job(setup, seed, card.target, code, config, held_out, counts, plan.request.keep_weights)
+def _recipe(request: Request, suite: Suite | None, problems: Problems) -> str:
+    recipe = request.recipe or (suite.recipe if suite else "paper")
+    if recipe in registry.RECIPES:
+        return recipe
+    problems.add(unknown("recipe", recipe, registry.RECIPES))
+    return "quick"  # only so that the settings can still be checked
 
 
-def _remember_names(plan: Plan) -> None:
-    """So that `predict` finds the same model, parser and vectors."""
-    for card in (experiment.card for experiment in plan.grid.experiments):
-        if isinstance(card, OwnCard):
-            remember(card.code.digest, str(card.code.root))
-    if plan.parser:
-        remember(plan.parser.revision, plan.request.parser)
-    for encoder in {experiment.config.encoder for experiment in plan.grid.experiments}:
-        if encoder and encoder.vectors and encoder.name != "glove":
-            remember(encoder.revision, str(encoder.vectors))
+def _check_options(request: Request, problems: Problems) -> None:
+    if request.shard and not 1 <= request.shard[0] <= request.shard[1]:
+        problems.add(f"There is no shard {request.shard[0]}/{request.shard[1]}. Write I/N, with I from 1 to N.")
+    if request.ray and find_spec("ray") is None:
+        problems.add("--ray needs Ray. In the clone, run: pip install '.[ray]'")
+    for option in ("limit", "workers", "threads"):
+        if (value := getattr(request, option)) is not None and value < 1:
+            problems.add(f"--{option} must be at least 1, not {value}.")
 
 
-def parsed_splits(plan: Plan, dataset: Dataset) -> Splits:
-    from absa_bench.data.parse import with_parses  # loads `datasets`, which takes a second
-
-    assert plan.parser
-    splits = _splits(dataset, plan.request.limit, keep_parses=False)
-    return {split: with_parses(items, plan.parser) for split, items in splits.items()}
-
-
-@cache
-def _splits(dataset: Dataset, limit: int | None, *, keep_parses: bool) -> Splits:
-    splits = load_splits(dataset, limit)
-    return splits if keep_parses else {name: [replace(e, parse=None) for e in rows] for name, rows in splits.items()}
+def _find_datasets(request: Request, suite: Suite, problems: Problems) -> list[Dataset]:
+    if not request.datasets:
+        return list(suite.datasets)
+    datasets = []
+    for name in request.datasets:
+        with problems.caught():
+            datasets.append(registry.find_dataset(suite, name))
+    return list(dict.fromkeys(datasets))
 
 
-@cache
-def _data_hashes(dataset: Dataset, limit: int | None, keep_parses: bool, dev_fraction: float) -> dict[str, str]:
-    splits = hold_out_dev(_splits(dataset, limit, keep_parses=keep_parses), dev_fraction)
-    return {split: split_digest(items) for split, items in splits.items()}
+def _missing_data(datasets: list[Dataset]) -> Download | None:
+    built_in = [dataset for dataset in datasets if not isinstance(dataset, OwnDataset)]
+    return missing_data(source for dataset in built_in for source in dataset.sources)
 
 
-def _setup(plan: Plan, experiment: Experiment) -> Setup:
-    card, config, dataset, limit = experiment.card, experiment.config, experiment.dataset, plan.request.limit
-    parser = plan.parser if experiment.parses == "parser" else None
-    identity = {
-        "model": card.name,
-        "model_version": card.version,
-        "dataset": dataset.name,
-        "variant": dataset.variant,
-        "encoder_revision": config.encoder and config.encoder.revision,
-        "parser_revision": parser and parser.revision,
-        "classes": dataset.classes,
-        "limit": limit,
-        "data_hashes": _data_hashes(dataset, limit, experiment.parses == "file", config.dev_fraction),
-    }
-    identity |= {"model_source": card.code.digest} if isinstance(card, OwnCard) else {}
-    return Setup.model_validate(
-        identity
-        | {
-            "fingerprint": digest(identity | {"settings": config.model_dump(mode="json", exclude_defaults=True)}),
-            "deterministic": card.deterministic,
-            "preset": experiment.preset,
-            "recipe": experiment.recipe,
-            "encoder": config.encoder and config.encoder.name,
-            "parser": parser.name if parser else experiment.parses,
-            "settings": config.model_dump(mode="json"),
-            "changes": experiment.changes,
-            "source_hashes": {source.path: source.sha256 for source in dataset.sources if source.sha256},
-        }
-    )
+def _without_unreachable_tests(datasets: list[Dataset], suite: Suite) -> tuple[list[Dataset], list[str]]:
+    """A machine with no network can still train if it lacks only test sets that the request does not score."""
+    try:
+        _missing_data(datasets)
+    except BenchError:
+        pass
+    else:
+        return datasets, []
+    reduced, notes = [], []
+    for dataset in datasets:
+        kept = []
+        for test_set in dataset.test_sets:
+            if test_set.name in (TEST, suite.test_set) or all(map(is_cached, test_set.sources)):
+                kept.append(test_set.name)
+            else:
+                notes.append(f"New runs on {dataset.name} will not predict `{test_set.name}`, which cannot be fetched.")
+        reduced.append(dataset.with_test_sets(kept))
+    return reduced, notes

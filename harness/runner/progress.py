@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from absa_bench import metrics
-from absa_bench.runner.ledger import Report
-from absa_bench.runner.summary import duration
+from absa_bench.runner.job import Job
+from absa_bench.runner.job_queue import Report
 from absa_bench.runner.worker import Crash, Message
 from absa_bench.store import Run
-from absa_bench.train.seed import Job
+from absa_bench.wording import duration
 
 LINE_SECONDS = 60  # between plain lines that only say how far things are
 
@@ -46,7 +46,7 @@ class Display:
             disable=not self.console.is_terminal,
         )
         self.total = self.bars.add_task("All runs", total=1, left="")
-        self.work = {job: _work(job) for job in jobs}
+        self.work = {job: job.seconds or 1 for job in jobs}
         self.all_work = sum(self.work.values())
         self.shares: dict[Job, float] = {}
         self.running: dict[Job, tuple[TaskID, float]] = {}
@@ -76,19 +76,14 @@ class Display:
         self.last_line = monotonic()
 
 
-def _work(job: Job) -> float:
-    encoder = job.config.encoder
-    return job.config.epochs * len(job.splits["train"]) * (1 + encoder.layers) * encoder.width**2 if encoder else 1
-
-
 def _left(started: float, share: float) -> str:
     return f"about {duration((monotonic() - started) * (1 - share) / share)} left" if share else ""
 
 
 def _name(job: Job) -> str:
-    setup = job.setup
-    model = " ".join([setup.name, *(f"{key}={value}" for key, value in setup.changes.items())])
-    return ", ".join(filter(None, [model, setup.encoder, setup.dataset, f"seed {job.seed}"]))
+    experiment = job.experiment
+    model = " ".join([experiment.name, *(f"{key}={value}" for key, value in experiment.changes.items())])
+    return ", ".join(filter(None, [model, experiment.encoder, experiment.dataset, f"seed {job.seed}"]))
 
 
 def _outcome(message: Run | Crash | None) -> str:
@@ -96,8 +91,10 @@ def _outcome(message: Run | Crash | None) -> str:
         return "trained by another command"
     if isinstance(message, Crash):
         return f"FAILED: {message.cause}.\n{message.details}".rstrip()
-    record, dev = message.record, message.rows("dev", "dev")
-    parts = [f"dev accuracy {metrics.accuracy(dev['gold'], dev['prediction']):.2f}"] if len(dev) else []
+    record, parts = message.record, []
+    if record.n_dev:
+        dev = message.labels("dev", record.checkpoint)
+        parts.append(f"dev accuracy {metrics.accuracy(dev.gold, dev.predicted):.2f}")
     parts.append(duration(record.total_seconds))
     if cut := sum(record.n_cut.values()):
         parts.append(f"{cut} cut to max_length")

@@ -1,38 +1,30 @@
 """How many runs this machine can train side by side, and where."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import joblib
 import psutil
 
-from absa_bench.runner.grid import Experiment
-from absa_bench.spec import Config
+from absa_bench.systems import Slot
 
 CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-HEAD_LAYERS = 6  # the largest head, in encoder layers
 CORES_PER_THREAD = 4  # so a large machine trains four runs at once, or more
 MOST_THREADS = 8  # more do little for a batch of 16
 
 
-@dataclass(frozen=True)
-class Slot:
-    """The place of one worker."""
+def choose_slots(memory: list[int], devices: list[str], workers: int | None, threads: int | None) -> list[Slot]:
+    """A worker a GPU, or a worker a core: two runs on a thread each finish before two in turn on both.
 
-    device: str
-    threads: int
-
-
-def choose_slots(runs: list[Experiment], devices: list[str], workers: int | None, threads: int | None) -> list[Slot]:
-    """A worker a GPU, or a worker a core: two runs on a thread each finish before two in turn on both."""
+    `memory` has the bytes that each run needs.
+    """
     cores = usable_cores()
     # Rounding depends on the threads, so they depend on the machine alone, and not on the size of the grid.
     threads = threads or max(1, min(cores // CORES_PER_THREAD, MOST_THREADS))
     if workers is None:
-        room = free_memory() // max((memory_needed(run.config) for run in runs), default=1)
+        room = free_memory() // max(memory, default=1)
         workers = min(room, cores // threads if devices == ["cpu"] else len(devices))
-    workers = max(1, min(workers, len(runs)))
+    workers = max(1, min(workers, len(memory)))
     return [Slot(devices[index % len(devices)], threads) for index in range(workers)]
 
 
@@ -59,10 +51,3 @@ def _cgroup_limits() -> Iterator[Path]:
                 yield CGROUP_ROOT / group / "memory.max"
             elif "memory" in controllers.split(","):
                 yield CGROUP_ROOT / "memory" / group / "memory.limit_in_bytes"
-
-
-def memory_needed(config: Config) -> int:
-    """Bytes: the libraries, and six copies of the weights (gradients, moments, checkpoints)."""
-    encoder = config.encoder
-    weights = 12 * encoder.width**2 * (encoder.layers + HEAD_LAYERS) if encoder else 0
-    return int(1e9 + 6 * 4 * weights)

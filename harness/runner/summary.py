@@ -1,95 +1,114 @@
 """What `run` says before it starts."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from dataclasses import replace
 
 from absa_bench.data.parsers import split_parser_name
-from absa_bench.data.splits import sources_by_split
 from absa_bench.encoders import encoder_name
-from absa_bench.runner.estimate import grid_seconds
+from absa_bench.runner.experiments import sizes_of
 from absa_bench.runner.plan import Plan
-from absa_bench.runner.resources import Slot, choose_slots, usable_cores
+from absa_bench.runner.resources import choose_slots, usable_cores
 from absa_bench.spec import Dataset
+from absa_bench.systems import Slot
+from absa_bench.wording import HOUR, counted, duration, listed
 
-HOUR = 3600
+START_SECONDS = 8
+MIXED_ENCODERS = (
+    "The rows differ in encoder, so a gap between them may be the encoder's doing. "
+    "For a controlled comparison, name one with --encoders, and use vanilla for the plain encoder."
+)
 
 
 def slots_for(plan: Plan) -> list[Slot]:
-    runs = [experiment for experiment, *_ in plan.missing]
-    return choose_slots(runs, plan.devices, plan.request.workers, plan.request.threads)
+    memory = [run.point.system.memory(run.point.config) for run in plan.missing]
+    return choose_slots(memory, plan.devices, plan.request.workers, plan.request.threads)
 
 
-def describe(plan: Plan, quick_command: str) -> list[str]:
-    experiments, runs = plan.grid.experiments, [experiment for experiment, *_ in plan.missing]
-    encoders = defaultdict(list)
-    for experiment in experiments:
-        encoders[experiment.config.encoder and experiment.config.encoder.name].append(experiment.name)
-    rows = "; ".join(_listed(names) + (f" on {encoder}" if encoder else "") for encoder, names in encoders.items())
+def describe(plan: Plan) -> list[str]:
+    return [*_grid_lines(plan), *_stored_lines(plan), *_training_lines(plan)]
+
+
+def _grid_lines(plan: Plan) -> list[str]:
+    request = plan.request
+    by_encoder = defaultdict(list)
+    for point in plan.grid.points:
+        by_encoder[point.config.encoder.name if point.config.encoder else None].append(point.name)
+    rows = [f"{listed(names)} on {encoder}" if encoder else listed(names) for encoder, names in by_encoder.items()]
 
     lines = []
-    if len(used := encoders.keys() - {None}) > 1 and not used <= set(map(encoder_name, plan.request.encoders)):
-        lines.append(
-            "The rows differ in encoder, so a gap between them may be the encoder's doing. "
-            "For a controlled comparison, name one with --encoders, and use vanilla for the plain encoder."
-        )
-    lines += [
-        f"Suite     {plan.suite.name}: {_listed(dataset.name for dataset in plan.grid.datasets)}",
-        *(f"Data      {_sizes(dataset)}" for dataset in plan.grid.datasets if plan.request.has_files),
-        f"Models    {rows}",
-        f"Recipe    {experiments[0].recipe}, seeds {_listed(map(str, plan.seeds))}",
-    ]
+    encoders = by_encoder.keys() - {None}
+    if len(encoders) > 1 and not encoders <= set(map(encoder_name, request.encoders)):
+        lines.append(MIXED_ENCODERS)
+    lines.append(f"Suite     {plan.suite.name}: {listed(map(plan.suite.name_of, plan.datasets))}")
+    if request.has_files:
+        lines += [f"Data      {_sizes(dataset)}" for dataset in plan.datasets]
+    lines.append(f"Models    {'; '.join(rows)}")
+    lines.append(f"Recipe    {listed(point.recipe for point in plan.grid.points)}, seeds {listed(plan.seeds)}")
     if plan.grid.needs_parser:
-        lines.append(f"Parser    {plan.parser.name if plan.parser else plan.request.parser}")
-        if plan.request.has_files:
-            language = plan.parser.language if plan.parser else split_parser_name(plan.request.parser)[1]
-            lines[-1] += f", for text in the language '{language}'. For another, give --parser stanza:LANG"
+        lines.append(f"Parser    {_parser(plan)}")
     lines += [f"Download  {download}" for download in plan.downloads]
-    lines += [f"Note      {note}" for note in [*plan.grid.notes, *(d.caveat for d in plan.grid.datasets)] if note]
-
-    lines += [
-        f"Damaged   {plan.store.folder(setup, seed)} is trained again"
-        for _, setup, seed in plan.missing
-        if setup and plan.store.damaged(setup, seed)
-    ]
-    if replaced := sum(bool(setup and plan.store.has(setup, seed)) for _, setup, seed in plan.missing):
-        lines.append(f"Replace   {counted(replaced, 'stored run')} without weights, by training again")
-    if plan.request.shard:
-        lines.append(f"Shard     {plan.request.shard}: {len(plan.runs)} of {len(experiments) * len(plan.seeds)} runs")
-
-    stored = len(plan.runs) - len(runs)
-    if not runs:
-        return [*lines, f"Train     nothing: {counted(stored, 'run')} stored already"]
-    slots = slots_for(plan)
-    seconds = grid_seconds(runs, slots, plan.request.limit)
-    count = f"{counted(len(runs), 'run')} " + (f"({stored} stored already)" if plan.setups else "at most")
-    place = f"{counted(len(slots), 'worker')} of {counted(slots[0].threads, 'thread')}"
-    place += f" on {_listed(slot.device for slot in slots)}"
-    lines += [
-        f"Train     {count}, by {f'Ray at {plan.request.ray}' if plan.request.ray else place}",
-        f"Time      roughly {duration(seconds)}" + " if it were on this machine alone" * bool(plan.request.ray),
-    ]
-    if (cores := usable_cores()) >= 2 * len(slots) * slots[0].threads and plan.devices == ["cpu"] and seconds > 300:
-        lines.append(f"Note      --threads {cores // len(slots)} would use the idle cores, and round differently.")
-    if seconds > HOUR and experiments[0].recipe != "quick":
-        lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick_command}")
+    lines += [f"Note      {note}" for note in plan.notes]
+    lines += [f"Note      {dataset.caveat}" for dataset in plan.datasets if dataset.caveat]
     return lines
 
 
 def _sizes(dataset: Dataset) -> str:
-    sizes = ", ".join(f"{source.n_items:,} {split}" for split, source in sources_by_split(dataset).items())
-    return f"{sizes} items; classes: {_listed(dataset.classes)}"
+    sizes = ", ".join(f"{source.n_items:,} {split}" for split, source in dataset.sources_by_split.items())
+    return f"{sizes} items; classes: {listed(dataset.classes)}"
 
 
-def duration(seconds: float) -> str:
-    for unit, length in (("days", 24 * HOUR), ("hours", HOUR), ("minutes", 60)):
-        if seconds >= 1.5 * length:
-            return f"{seconds / length:.0f} {unit}"
-    return counted(round(seconds), "second")
+def _parser(plan: Plan) -> str:
+    name = plan.parser.name if plan.parser else plan.request.parser
+    if not plan.request.has_files:
+        return name
+    language = plan.parser.language if plan.parser else split_parser_name(plan.request.parser)[1]
+    return f"{name}, for text in the language '{language}'. For another, give --parser stanza:LANG"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def _stored_lines(plan: Plan) -> list[str]:
+    """On the runs that are stored, and are trained again all the same."""
+    lines = []
+    lacking: Counter[str | None] = Counter()
+    for _, experiment, seed in plan.missing if plan.identified else []:
+        lines += [f"Damaged   {folder} is trained again" for folder in plan.store.damaged(experiment, seed)]
+        if stored := plan.store.runs_of(experiment, seed):
+            lacking[plan.needs.lacking(experiment, stored[0])] += 1
+    for what, count in lacking.items():
+        lines.append(f"Again     {counted(count, 'stored run')} without {what} will be trained again")
+    return lines
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(dict.fromkeys(names))
+def _training_lines(plan: Plan) -> list[str]:
+    request, lines = plan.request, []
+    if request.shard:
+        whole = len(plan.experiments) * len(plan.seeds)
+        lines.append(f"Shard     {request.shard[0]}/{request.shard[1]}: {len(plan.runs)} of {whole} runs")
+    stored = len(plan.runs) - len(plan.missing)
+    if not plan.missing:
+        return [*lines, f"Train     nothing: {counted(stored, 'run')} stored already"]
+
+    slots = slots_for(plan)
+    seconds = _seconds(plan, slots)
+    count = counted(len(plan.missing), "run")
+    count += f" ({stored} stored already)" if plan.identified else " at most"
+    if request.ray:
+        lines.append(f"Train     {count}, by Ray at {request.ray}")
+        lines.append(f"Time      roughly {duration(seconds)} if it were on this machine alone")
+    else:
+        workers = f"{counted(len(slots), 'worker')} of {counted(slots[0].threads, 'thread')}"
+        lines.append(f"Train     {count}, by {workers} on {listed(slot.device for slot in slots)}")
+        lines.append(f"Time      roughly {duration(seconds)}")
+
+    cores = usable_cores()
+    if cores >= 2 * len(slots) * slots[0].threads and plan.devices == ["cpu"] and seconds > 300:
+        lines.append(f"Note      --threads {cores // len(slots)} would use the idle cores, and round differently.")
+    if seconds > HOUR and plan.grid.points[0].recipe == "paper":
+        quick = replace(request, recipe="quick", encoders=())
+        lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick.command_line}")
+    return lines
+
+
+def _seconds(plan: Plan, slots: list[Slot]) -> float:
+    points = [run.point for run in plan.missing]
+    each = [point.system.seconds(point.config, sizes_of(point, plan.request.limit), slots[0]) for point in points]
+    return START_SECONDS + max(sum(each) / len(slots), *each)

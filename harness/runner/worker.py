@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -16,13 +16,11 @@ from types import ModuleType
 from typing import Any
 
 import torch
-import transformers
 
-from absa_bench.errors import BenchError, RunFailed
-from absa_bench.runner.resources import Slot
+from absa_bench.errors import BenchError, Paused, RunFailed
+from absa_bench.runner.job import Job, run_job
 from absa_bench.store import Run
-from absa_bench.train.seed import Job, train
-from absa_bench.train.state import Paused, StateFile
+from absa_bench.systems import Context, Slot
 
 START_METHOD = "spawn"  # a fork cannot use CUDA
 
@@ -37,13 +35,9 @@ class Crash:
 Message = float | Run | Crash  # the share done, or the outcome
 
 
-def attempt(job: Job, slot: Slot, progress: Callable[[float], None], saved: StateFile | None) -> Run | Crash:
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    torch.set_num_threads(slot.threads)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+def attempt(job: Job, context: Context) -> Run | Crash:
     try:
-        return train(job, torch.device(slot.device), progress, saved)
+        return run_job(job, context)
     except Paused:
         return Crash("its process was told to stop", resumable=True)
     except (MemoryError, torch.OutOfMemoryError):
@@ -53,7 +47,8 @@ def attempt(job: Job, slot: Slot, progress: Callable[[float], None], saved: Stat
     except BenchError as error:
         return Crash("an input could not be used", str(error))
     except Exception as error:  # noqa: BLE001 (whatever it is, the other runs go on)
-        return Crash(type(error).__name__, job.code.explain(error) if job.code else traceback.format_exc())
+        code = job.system.code
+        return Crash(type(error).__name__, code.explain(error) if code else traceback.format_exc())
 
 
 class Worker:
@@ -122,7 +117,7 @@ def _serve(pipe: Connection, slot: Slot) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             job, state_path = pipe.recv()
-            pipe.send(attempt(job, slot, pipe.send, StateFile(state_path, stop.is_set)))
+            pipe.send(attempt(job, Context(slot, pipe.send, state_path, stop.is_set)))
             stop.clear()
 
 

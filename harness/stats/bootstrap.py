@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from absa_bench.metrics import NO_ANSWER
+
 RESAMPLES = 10_000
 DRAWS_AT_ONCE = 2**22  # bounds memory on a large test set
 Floats = NDArray[np.float64]
@@ -25,9 +27,10 @@ def resample(tallies: Floats, counts: Iterable[Floats]) -> Floats:
 
 
 def confusion_tallies(gold: ArrayLike, predicted: ArrayLike, cluster: NDArray[np.intp], classes: int) -> Floats:
-    """(G, C, C) gold by predicted. Clusters are numbered from 0, with no gaps."""
-    cells = (cluster * classes + np.asarray(gold)) * classes + np.asarray(predicted)
-    shape = cluster.max() + 1, classes, classes
+    """(G, C, C + 1) gold by predicted, with no answer last. Clusters are numbered from 0, with no gaps."""
+    column = np.where(np.equal(predicted, NO_ANSWER), classes, predicted)
+    cells = (cluster * classes + np.asarray(gold)) * (classes + 1) + column
+    shape = cluster.max() + 1, classes, classes + 1
     return np.bincount(cells, minlength=np.prod(shape)).reshape(shape).astype(np.float64)
 
 
@@ -39,10 +42,11 @@ def unit_tallies(gold: ArrayLike, predicted: ArrayLike, cluster: NDArray[np.intp
 
 
 def score(totals: Floats, metric: str) -> Floats:
-    """Of (..., 2) for ARS, and of (..., C, C) for the others."""
+    """Of (..., 2) for ARS, and of (..., C, C + 1) for the others."""
     if metric == "ars":
         return np.asarray(100 * totals[..., 0] / totals[..., 1])
     right = totals.diagonal(axis1=-2, axis2=-1)
     if metric == "accuracy":
         return np.asarray(100 * right.sum(-1) / totals.sum((-2, -1)))
-    return np.asarray(100 * (2 * right / np.maximum(totals.sum(-1) + totals.sum(-2), 1)).mean(-1))
+    as_gold, as_predicted = totals.sum(-1), totals.sum(-2)[..., : right.shape[-1]]
+    return np.asarray(100 * (2 * right / np.maximum(as_gold + as_predicted, 1)).mean(-1))

@@ -3,7 +3,7 @@
 They show that the harness works. They are no benchmark.
 """
 
-from absa_bench.spec import Dataset, Source, Suite
+from absa_bench.spec import Dataset, Source, Suite, TestSet
 
 DEMO = Suite(
     name="demo",
@@ -13,7 +13,7 @@ DEMO = Suite(
             "demo",
             "demo",
             train=Source("train.json", "parsed-json", n_items=523, package=__name__),
-            test=Source("test.json", "parsed-json", n_items=167, package=__name__),
+            test_sets=(TestSet(Source("test.json", "parsed-json", n_items=167, package=__name__)),),
             caveat="The demo's sentences are model-written and model-labelled. It is no benchmark.",
         ),
     ),

@@ -18,6 +18,7 @@ from absa_bench.spec import CLASSES, Source
 from absa_bench.suites import SUITES, sources
 from tests.helpers import cli, table_cells, train_here
 
+STRATEGIES = ("source", "revtgt", "revnon", "adddiff")
 pytestmark = pytest.mark.slow
 
 # Files that only these tests need.
@@ -150,7 +151,7 @@ def test_repaired_twitter_spans_start_where_they_did_before_the_tokens_were_spli
 )
 def test_ise_joins_to_the_full_files(name, split, implicit, explicit):
     dataset = dataset_of(f"ise/{name}")
-    marked = read(ISE_TRAIN[name] if split == "train" else dataset.ise, split)
+    marked = read(ISE_TRAIN[name] if split == "train" else dataset.test_set().slice_labels, split)
     assert [replace(example, slice=None) for example in marked] == read(getattr(dataset, split), split)
     assert counts([example for example in marked if example.slice == "implicit"]) == implicit
     assert counts([example for example in marked if example.slice == "explicit"]) == explicit
@@ -166,7 +167,7 @@ def test_ise_joins_to_the_full_files(name, split, implicit, explicit):
 )
 def test_arts_strategies_and_units(name, source, revtgt, revnon, units, same_as_test):
     splits = splits_of(f"arts/{name}")
-    by_slice = {key: [e for e in splits["arts"] if e.slice == key] for key in SUITES["arts"].slices}
+    by_slice = {key: [e for e in splits["arts"] if e.slice == key] for key in STRATEGIES}
     assert [counts(examples) for examples in by_slice.values()] == [source, revtgt, revnon, source]
     assert Counter(Counter(example.unit for example in splits["arts"]).values()) == units
     test_items = {(e.text, e.start, e.end, e.label) for e in splits["test"]}
@@ -214,14 +215,14 @@ MAJORITY = {
 
 @pytest.mark.parametrize("suite", MAJORITY)
 def test_the_majority_class_scores(suite):
-    runs = train_here(Request(suite, models=("majority",), seeds="1"))
+    runs = train_here(Request(suite, models=("majority",), seeds=1))
     cells = scores(suite)
     for (dataset, part), (right, items, macro_f1) in MAJORITY[suite].items():
         assert cells[dataset, part, "accuracy"]["n_items"] == items
         assert cells[dataset, part, "accuracy"]["mean"] == pytest.approx(100 * right / items)
         assert cells[dataset, part, "macro_f1"]["mean"] == pytest.approx(macro_f1, abs=0.005)
     if suite == "main":
-        (dev,) = runs[-1].record.curve
+        (dev,) = runs[-1].record.training.curve
         assert (dev.dev_accuracy, dev.dev_macro_f1) == pytest.approx((100 * 604 / 1332, 20.80), abs=0.005)
 
 
@@ -236,7 +237,7 @@ def test_the_majority_class_scores(suite):
 )
 def test_arts_scores(name, predictor, ars, by_slice, on_sources):
     if predictor == "positive":
-        train_here(Request("arts", (name,), ("majority",), seeds="1"))
+        train_here(Request("arts", (name,), ("majority",), seeds=1))
     else:  # the ARTS authors' own predictions, for which they publish the ARS
         theirs = pd.read_csv(io.BytesIO(read_source(ARTS_PREDICTIONS[name])), keep_default_na=False)
         theirs.index = theirs["id"].str.replace("_adv4", "_adv3")
@@ -246,7 +247,7 @@ def test_arts_scores(name, predictor, ars, by_slice, on_sources):
         assert f"{ars:.2f}" in cli(f"import arts/{name} theirs.csv --name BERT-PT").stdout
 
     cells = scores("arts")
-    accuracies = [cells[name, part, "accuracy"] for part in ("all", *SUITES["arts"].slices)]
+    accuracies = [cells[name, part, "accuracy"] for part in ("all", *STRATEGIES)]
     assert cells[name, "all", "ars"]["mean"] == pytest.approx(ars, abs=0.005)
     assert [cell["mean"] for cell in accuracies] == pytest.approx(by_slice, abs=0.005)
     if on_sources:

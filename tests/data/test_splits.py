@@ -49,7 +49,7 @@ def test_a_limit_keeps_arts_units_whole(mirror):
 
 def test_the_demo_is_varied_and_its_splits_are_apart():
     splits = load_splits(DEMO)
-    assert (len(splits["train"]), len(splits["test"])) == (DEMO.train.n_items, DEMO.test.n_items)
+    assert (len(splits["train"]), len(splits["test"])) == (DEMO.train.n_items, DEMO.test_set().source.n_items)
     assert not clusters(splits["train"]) & clusters(splits["test"])
     labels = defaultdict(set)
     for example in splits["train"] + splits["test"]:

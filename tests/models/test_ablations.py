@@ -32,5 +32,5 @@ def test_a_preset_removes_its_parameters(name, tiny_bert):
 def test_a_preset_and_its_settings_are_one_run(tiny_bert):
     by_name = make_plan(small_request(tiny_bert, models=("mamba4absa",)))
     by_value = make_plan(small_request(tiny_bert, "fusion=none", "attention=false", models=("mambaforgcn",)))
-    assert by_name.setups == by_value.setups
-    assert by_value.setups[0].preset == "mamba4absa"
+    assert by_name.experiments == by_value.experiments
+    assert by_value.experiments[0].preset == "mamba4absa"

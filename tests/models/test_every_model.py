@@ -3,14 +3,17 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
+from transformers import AutoModel, AutoTokenizer
 
 from absa_bench import registry
+from absa_bench.baselines.majority.model import MostFrequent
 from absa_bench.data.item import Parse
 from absa_bench.nn import Batch
-from absa_bench.train.evaluate import predict
-from absa_bench.train.update import Updater
+from absa_bench.systems.trained.evaluate import predict
+from absa_bench.systems.trained.update import Updater
 from tests.helpers import CPU, batch_of, build, demo_examples, example_of, items_of, labels_of, touchpad
 
 MODELS = [name for name, card in registry.cards().items() if card.encoder]
@@ -94,7 +97,7 @@ def test_a_step_needs_no_value_from_the_device(name, tiny_bert):
     assert all(value.grad.is_meta for value in model.parameters())
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "vanilla"])
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in ("vanilla", "aspect-mean")])
 def test_graph_models_read_the_parse(name, tiny_bert):
     model, example = build(name, tiny_bert), touchpad()
     other = replace(example, parse=replace(example.parse, heads=(3, 5, 4, 0, 4)))
@@ -102,13 +105,23 @@ def test_graph_models_read_the_parse(name, tiny_bert):
     assert (first - second).abs().max() > 1e-4
 
 
-def test_vanilla_adds_only_a_linear_map(tiny_bert):
-    model = build("vanilla", tiny_bert)
+@pytest.mark.parametrize("name", ["vanilla", "aspect-mean"])
+def test_the_plain_models_add_only_a_linear_map(name, tiny_bert):
+    model = build(name, tiny_bert)
     assert sum(value.numel() for key, value in model.named_parameters() if not key.startswith("encoder.")) == 32 * 3 + 3
 
 
+def test_aspect_mean_classifies_the_mean_of_the_aspects_subwords_in_the_sentence(tiny_bert):
+    """Against transformers' own tokenizer and encoder: [CLS] the touch ##pad works really well [SEP] touch ##pad."""
+    model, item = build("aspect-mean", tiny_bert), touchpad()
+    pair = AutoTokenizer.from_pretrained(tiny_bert.folder)(item.text, item.aspect, return_tensors="pt")
+    states = AutoModel.from_pretrained(tiny_bert.folder)(**pair).last_hidden_state[0]
+    expected = model.classify[1](states[2:4].mean(0))
+    torch.testing.assert_close(model(batch_of(model, [item]))[0], expected, atol=1e-5, rtol=1e-4)
+    assert model.classify[0].p == 0.1
+
+
 def test_majority_predicts_the_most_frequent_class():
-    model = build("majority", None, class_counts=(2, 7, 0))
-    logits = model(batch_of(model, demo_examples(3)))
-    assert logits.argmax(1).tolist() == [1, 1, 1]
-    assert logits.isfinite().all()
+    predictions = MostFrequent(class_counts=(2, 7, 0)).predict(demo_examples(3))
+    assert predictions.labels.tolist() == [1, 1, 1]
+    assert np.isfinite(predictions.logits).all()

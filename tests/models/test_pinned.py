@@ -8,11 +8,12 @@ import torch
 
 from absa_bench import registry
 from absa_bench.nn import Batch
-from absa_bench.train.update import Updater
+from absa_bench.systems.trained.update import Updater
 from tests.helpers import CPU, build, demo_examples, items_of, labels_of
 
 # (model, version, encoder): the first item's logits, then the first three losses.
 PINNED = {
+    ("aspect-mean", 1, "bert"): [-0.3219, -0.0653, 0.0688, 1.0656, 0.8661, 0.8009],
     ("dagcn", 1, "bert"): [0.2141, -0.0099, 0.2034, 1.0356, 0.9999, 0.9851],
     ("dagcn", 1, "glove"): [0.2392, 0.0181, 0.572, 2.2033, 2.2036, 2.2016],
     ("mlfm", 1, "bert"): [-0.1697, 0.0241, -0.2447, 1.157, 0.7838, 0.8412],

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from absa_bench import registry
 from absa_bench.baselines.textgt.config import TextGTConfig
 from absa_bench.baselines.textgt.model import TextGT, aggregate, typed_edges
-from absa_bench.train.update import Updater
+from absa_bench.systems.trained.update import Updater
 from tests.helpers import CPU, batch_of, build, items_of, labels_of, touchpad
 from tests.models import plain_textgt as plain
 from tests.models.heads import assert_head_matches, base_sized_head, count, examples

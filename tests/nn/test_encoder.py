@@ -9,7 +9,7 @@ from absa_bench.encoders import find_encoder
 from absa_bench.errors import RunFailed
 from absa_bench.nn import Batch, Encoder, packing
 from absa_bench.nn.dropout import QuickDropout
-from absa_bench.train.update import Updater
+from absa_bench.systems.trained.update import Updater
 from tests.helpers import CPU, batch_of, build, demo_examples, example_of, items_of, labels_of
 
 

@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from absa_bench.report.formats import terminal
-from absa_bench.report.select import Filter, select
-from absa_bench.report.table import View, tables
+from absa_bench.api.tables import TableRequest, table_document
+from absa_bench.render.terminal import as_terminal
 from absa_bench.suites.published import CAVEATS, published
 from tests.helpers import cli, table_cells
 from tests.made_up_runs import save_failure, save_run, save_seeds
@@ -201,9 +200,9 @@ def test_the_best_two_of_each_encoder_are_marked():
     marked = re.findall(r"deberta & \\(textbf|underline)\{(\d+)\.00\}", text("--format latex"))
     assert marked == [("textbf", "72"), ("underline", "71")]
     assert text("--format latex").count(r"\midrule") == 2
-    (table,) = tables(select(None, Filter()), View())
-    assert "\x1b[1m72.00\x1b[0m" in terminal(table, 80, styled=True)
-    assert "\x1b" not in terminal(table, 80)
+    (table,) = table_document(TableRequest()).tables()
+    assert "\x1b[1m72.00\x1b[0m" in as_terminal(table, 80, styled=True)
+    assert "\x1b" not in as_terminal(table, 80)
 
 
 def test_published_rows_stand_apart_with_their_source_and_caveats():
@@ -251,7 +250,7 @@ def test_compare_answers_first_and_agrees_with_the_table():
     assert better.startswith("main: ghi is better than vanilla in rest14 accuracy (+20.00)")
     assert worse.startswith("main: vanilla is worse than ghi in rest14 accuracy (-20.00)")
     assert level.startswith("main: no difference between ghi and dagcn can be detected in rest14 accuracy (+1.00)")
-    assert "Seeds to settle it none would" in level
+    assert "Seeds to settle it too few items" in level
     assert "vanilla has no finished run on main/mams" in better
 
     found = json.loads(cli("compare ghi vanilla --items 2 --format json").stdout)[0]

@@ -101,6 +101,7 @@ def test_what_cannot_be_compared_is_refused(reference):
     assert "Did you mean 'accuracy'?" in check("--metrics acuracy").stderr
 
 
+@pytest.mark.slow(offline=True)
 def test_a_really_broken_model_fails_and_fresh_seeds_of_a_sound_one_pass(tiny_bert, monkeypatch):
     """On a file in which one word gives the label away, so that even a tiny encoder learns it."""
     rows = [f"item {n} is {word},item,{label}" for n in range(60) for word, label in (("good", "pos"), ("bad", "neg"))]
@@ -115,12 +116,12 @@ def test_a_really_broken_model_fails_and_fresh_seeds_of_a_sound_one_pass(tiny_be
             )
         )
 
-    train("1,2,3", "accepted")
-    train("4,5,6", "sound")
+    train((1, 2, 3), "accepted")
+    train((4, 5, 6), "sound")
     monkeypatch.setattr(
         Vanilla, "loss", lambda self, batch, labels: nn.functional.cross_entropy(self(batch), labels.roll(1))
     )
-    train("4,5,6", "broken")
+    train((4, 5, 6), "broken")
     assert check("--results sound").exit_code == 0
     assert "2 FAIL" in check("--results broken").stdout
 

@@ -4,15 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from absa_bench import api
 from absa_bench.data.item import Explanation
-from absa_bench.report.plots import canvas, differences, incidence, scores
-from absa_bench.report.select import Filter, select
+from absa_bench.render.plots import canvas, incidence
 from tests.helpers import cli, table_cells, touchpad
 from tests.made_up_runs import save_run, save_seeds
-
-
-def stored():
-    return select(None, Filter())
 
 
 def points(container):
@@ -24,13 +20,13 @@ def points(container):
 def save_sweep():
     for value, rights in {10: (70, 74), 4: (80, 80), 1: (60, 62)}.items():
         for seed, right in enumerate(rights, 1):
-            save_run(right, seed, train_seconds=value, changes={} if value == 4 else {"top_k": value})
+            save_run(right, seed, total_seconds=value, changes={} if value == 4 else {"top_k": value})
 
 
 def test_a_sweep_shows_dev_and_test_means_and_spreads_in_order():
     save_sweep()
     save_run(10, changes={"max_length": 50})
-    dev, test = scores.sweep(stored(), "top_k", "accuracy").axes
+    dev, test = api.plot("sweep", setting="top_k").axes
     assert [label.get_text() for label in test.get_xticklabels()] == ["1", "4", "10"]
     for axes, means in ((dev, [51, 70, 62]), (test, [61, 80, 72])):
         (line,) = axes.containers
@@ -40,14 +36,14 @@ def test_a_sweep_shows_dev_and_test_means_and_spreads_in_order():
 
 def test_curves_mark_both_checkpoints():
     save_run(80)
-    (axes,) = scores.curves(stored(), None, "accuracy").axes
+    (axes,) = api.plot("curves").axes
     marks = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
-    assert marks == {"dev": [1, 2], "test": [1, 2], "chosen on dev": [1], "chosen on test": [2]}
+    assert marks == {"dev": [1, 2, 3], "test": [1, 2, 3], "chosen on dev": [1], "chosen on test": [2]}
 
 
 def test_arts_by_strategy():
     save_run(42, variant="full")
-    (axes,) = scores.arts(stored()).axes
+    (axes,) = api.plot("arts").axes
     assert points(axes.containers[0])[0] == pytest.approx([44, 44, 40, 40])
 
 
@@ -55,7 +51,7 @@ def test_differences_are_drawn_with_the_tables_intervals_and_filled_when_real():
     for dataset, rights in {"laptop14": (60, 61, 62), "rest14": (90, 91, 92)}.items():
         save_seeds(*rights, dataset=dataset)
         save_seeds(59, 60, 61, dataset=dataset, model="vanilla")
-    (axes,) = differences.differences(stored(), "vanilla", "accuracy").axes
+    (axes,) = api.plot("differences", baseline="vanilla").axes
     assert [label.get_text() for label in axes.get_yticklabels()] == ["rest14", "laptop14"]
     large_bar, large, small_bar, small = axes.lines[-4:]
     assert [*large.get_xdata(), *small.get_xdata()] == pytest.approx([31, 1])
@@ -119,7 +115,7 @@ def test_a_sweep_keeps_an_unset_value_and_a_point_that_is_an_ablation():
     save_run(70, settings={"width": None})
     save_run(71, settings={"width": 0}, preset="ghi-no-adaptive")
     save_run(72, changes={"width": 6}, settings={})
-    figure = scores.sweep(select(None, Filter(models=("ghi",), presets_too=True)), None, "accuracy")
+    figure = api.plot("sweep", models="ghi")
     assert points(figure.axes[1].containers[0])[0] == pytest.approx([70, 71, 72])
 
 

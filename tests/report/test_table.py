@@ -52,7 +52,7 @@ def test_test_selected_scores_appear_only_on_request_and_labelled():
         ("dev", 80),
         ("test", 85),
     ]
-    assert re.search(r"CHOSEN ON THE TEST SET.*2 evaluations", text("--select test"))
+    assert re.search(r"CHOSEN ON THE TEST SET.*3 evaluations", text("--select test"))
     assert "vs dev +5.00" in text("--select test")
     assert [cell["selection_gain"] for cell in accuracies() + accuracies("--select test")] == [None, 5]
 
@@ -61,7 +61,7 @@ def test_ise_and_arts_slices():
     save_run(42, variant="full")
     means = {(cell["suite"], cell["slice"], cell["metric"]): cell["mean"] for cell in table_cells()}
     assert means["ise", "implicit", "accuracy"] == means["full", "all", "accuracy"] == 42
-    assert [means["arts", part, "accuracy"] for part in SUITES["arts"].slices] == [44, 44, 40, 40]
+    assert [means["arts", part, "accuracy"] for part in ("source", "revtgt", "revnon", "adddiff")] == [44, 44, 40, 40]
     assert means["arts", "all", "ars"] == 40
     assert "40.00 from 44.00" in text("--suite arts --format markdown")
 

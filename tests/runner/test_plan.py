@@ -11,11 +11,12 @@ from absa_bench import registry
 from absa_bench.errors import BenchError
 from absa_bench.runner import resources
 from absa_bench.runner.plan import make_plan
-from absa_bench.runner.request import Request, parse_seeds
-from absa_bench.runner.resources import Slot, choose_slots
-from absa_bench.spec import Settings
+from absa_bench.runner.request import Request, parse_seeds, seed_numbers
+from absa_bench.runner.resources import choose_slots
+from absa_bench.spec import Config
 from absa_bench.suites import SUITES
-from absa_bench.train.hardware import find_devices
+from absa_bench.systems import Slot
+from absa_bench.systems.trained.hardware import find_devices
 from tests.helpers import small_request, train_here
 from tests.toy_data import use_toy_suites
 
@@ -24,17 +25,18 @@ def fingerprint(request):
     plan = make_plan(request)
     for download in plan.downloads:
         download.fetch()
-    (setup,) = make_plan(request).setups
+    (setup,) = make_plan(request).experiments
     return setup.fingerprint
 
 
 def test_a_pinned_fingerprint():
     """If this changes, every stored run is orphaned."""
-    assert fingerprint(Request("demo", models=("majority",))) == "17d5ea98039dd577"
+    (experiment,) = make_plan(Request("demo", models=("majority",))).experiments
+    assert (experiment.fingerprint, experiment.format_1_fingerprint) == ("364be9bc2ed13af5", "17d5ea98039dd577")
 
 
-def test_defaults_are_pinned_because_fingerprints_leave_them_out():
-    assert Settings(epochs=1, lr=1).model_dump(exclude={"epochs", "lr"}) == {
+def test_defaults_are_pinned_because_format_1_fingerprints_leave_them_out():
+    assert Config(epochs=1, lr=1).model_dump(exclude={"epochs", "lr"}) == {
         "batch_size": 16,
         "max_length": 100,
         "weight_decay": 0,
@@ -42,6 +44,8 @@ def test_defaults_are_pinned_because_fingerprints_leave_them_out():
         "warmup": 0,
         "schedule": "constant",
         "dev_fraction": 0.1,
+        "train_fraction": 1,
+        "checkpoint": "dev",
         "eval_every": 0,
         "precision": "auto",
         "head_lr": None,
@@ -53,6 +57,7 @@ def test_defaults_are_pinned_because_fingerprints_leave_them_out():
 def test_any_change_gives_a_new_run(tiny_bert, tiny, tiny_stanza, monkeypatch):
     base = small_request(tiny_bert, models=("ghi",))
     changes = ["epochs=2", "lr=1e-3", "top_k=2", "dev_fraction=0.2", "precision=bf16", "clip=0", "eval_every=5"]
+    changes += ["train_fraction=0.5", "checkpoint=last"]
     requests = [small_request(tiny_bert, change, models=("ghi",)) for change in changes]
     requests += [replace(base, **fields) for fields in ({}, {"limit": 41}, {"reparse": True}, {"models": ("vanilla",)})]
     requests.append(replace(base, encoders=(str(tiny("roberta").folder),)))
@@ -65,8 +70,8 @@ def test_any_change_gives_a_new_run(tiny_bert, tiny, tiny_stanza, monkeypatch):
 def test_how_a_run_is_asked_for_does_not_matter(tiny_bert, tmp_path):
     base, moved = small_request(tiny_bert), shutil.copytree(tiny_bert.folder, tmp_path / "moved")
     same = [
-        small_request(tiny_bert, "lr=0.0001", "batch-size = 16"),
-        replace(base, encoders=(str(moved),), threads=2, seeds="9"),
+        small_request(tiny_bert, "lr=0.0001", "batch_size=16", "train_fraction=1", "warmup=.10"),
+        replace(base, encoders=(str(moved),), threads=2, seeds=9),
         replace(base, parser="spacy", reparse=True),  # vanilla reads no parse
     ]
     assert {fingerprint(request) for request in same} == {fingerprint(base)}
@@ -77,18 +82,20 @@ def test_full_ise_and_arts_share_their_runs_and_only_missing_seeds_are_trained(t
     request = small_request(tiny_bert, suite="arts", datasets=("laptop14",))
     assert len(train_here(request)) == 1
     assert train_here(replace(request, suite="ise")) == []
-    assert [run.record.seed for run in train_here(replace(request, suite="full", seeds="3"))] == [2, 3]
+    assert [run.record.seed for run in train_here(replace(request, suite="full", seeds=3))] == [2, 3]
 
 
 def test_changed_data_gives_a_new_run(tiny_bert, monkeypatch):
     before, (demo,) = fingerprint(small_request(tiny_bert)), SUITES["demo"].datasets
-    monkeypatch.setitem(SUITES, "demo", replace(SUITES["demo"], datasets=(replace(demo, train=demo.test),)))
+    monkeypatch.setitem(
+        SUITES, "demo", replace(SUITES["demo"], datasets=(replace(demo, train=demo.test_set().source),))
+    )
     assert fingerprint(small_request(tiny_bert)) != before
 
 
 def test_several_values_make_a_grid_for_the_models_that_have_the_setting(tiny_bert):
     plan = make_plan(small_request(tiny_bert, "top_k=1,2,2", "lr=1e-3,1e-2", models=("ghi", "vanilla", "ghi")))
-    assert [(each.model, each.settings.get("top_k"), each.settings["lr"]) for each in plan.setups] == [
+    assert [(each.model, each.settings.get("top_k"), each.settings["lr"]) for each in plan.experiments] == [
         *(("ghi", k, lr) for k in (1, 2) for lr in (1e-3, 1e-2)),
         *(("vanilla", None, lr) for lr in (1e-3, 1e-2)),
     ]
@@ -120,13 +127,13 @@ def test_recipes(model, recipe, dataset, width, expected, tiny_bert):
 
 @pytest.mark.parametrize(("text", "seeds"), [("3", [1, 2, 3]), ("3, 7,3", [3, 7]), ("42,", [42]), ("0,", [0])])
 def test_seeds(text, seeds):
-    assert parse_seeds(text) == seeds
+    assert seed_numbers(parse_seeds(text)) == seeds
 
 
 @pytest.mark.parametrize("text", ["0", "-1", "", "five", "1.5", "1-5", "99999999999,"])
 def test_bad_seeds(text):
     with pytest.raises(BenchError, match="--seeds"):
-        parse_seeds(text)
+        seed_numbers(parse_seeds(text))
 
 
 @pytest.mark.parametrize(
@@ -140,12 +147,10 @@ def test_bad_seeds(text):
         (["cuda:0", "cuda:1"], 9, 64, (3, None), [Slot("cuda:0", 1), Slot("cuda:1", 1), Slot("cuda:0", 1)]),
     ],
 )
-def test_workers_fit_four_cores_the_memory_and_the_gpus(
-    devices, runs, gigabytes, asked, expected, tiny_bert, monkeypatch
-):
+def test_workers_fit_four_cores_the_memory_and_the_gpus(devices, runs, gigabytes, asked, expected, monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda **_: 4)
     monkeypatch.setattr(resources, "free_memory", lambda: int(gigabytes * 1e9))
-    assert choose_slots(make_plan(small_request(tiny_bert)).grid.experiments * runs, devices, *asked) == expected
+    assert choose_slots([1_100_000_000] * runs, devices, *asked) == expected
 
 
 @pytest.mark.parametrize(
@@ -170,10 +175,10 @@ def test_a_batch_jobs_memory_limit_is_respected(membership, file, tmp_path, monk
     assert resources.free_memory() < 1_000_000
 
 
-def test_threads_depend_on_the_machine_and_not_on_the_grid(tiny_bert, monkeypatch):
+def test_threads_depend_on_the_machine_and_not_on_the_grid(monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda **_: 16)
     monkeypatch.setattr(resources, "free_memory", lambda: 10**11)
-    runs = make_plan(small_request(tiny_bert)).grid.experiments
+    runs = [1_100_000_000]
     assert [choose_slots(runs * count, ["cpu"], None, None) for count in (1, 9)] == [
         [Slot("cpu", 4)] * n for n in (1, 4)
     ]

@@ -8,11 +8,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from absa_bench.runner.cargo import pack, unpacked
-from absa_bench.runner.cluster import private_cluster_environment
-from absa_bench.runner.plan import jobs, make_plan
-from absa_bench.train.seed import train
-from tests.helpers import CPU, ROOT, cli, small_request
+from absa_bench.runner.job import jobs
+from absa_bench.runner.job_files import pack, unpacked
+from absa_bench.runner.on_ray import private_cluster_environment
+from absa_bench.runner.plan import make_plan
+from tests.helpers import ROOT, cli, small_request, train
 from tests.processes import alive, family, kill, started, wait_until
 from tests.runner.test_stops import assert_same, stored_files
 
@@ -22,11 +22,11 @@ def test_a_job_needs_none_of_the_callers_files(architecture, tiny, tmp_path, mon
     folder = shutil.copytree(tiny(architecture).folder, tmp_path / "encoder")
     place = {"folder": folder, "vectors": folder / "tiny.txt" if architecture == "glove" else None}
     (job,) = jobs(make_plan(small_request(tiny(architecture).model_copy(update=place), models=("mambaforgcn",))))
-    expected, cargo = train(job, CPU, lambda share: None), pack(job)
+    expected, files = train(job), pack(job)
     shutil.rmtree(folder)
     monkeypatch.setenv("ABSA_BENCH_CACHE", str(tmp_path / "another machine"))
-    with unpacked(job, cargo) as here:
-        assert_same(train(here, CPU, lambda share: None), expected)
+    with unpacked(job, files) as here:
+        assert_same(train(here), expected)
 
 
 def test_without_ray_the_install_command_is_given(tiny_bert, monkeypatch):
@@ -35,7 +35,7 @@ def test_without_ray_the_install_command_is_given(tiny_bert, monkeypatch):
     assert (result.exit_code, "pip install '.[ray]'" in result.stderr) == (2, True)
 
 
-@pytest.mark.slow
+@pytest.mark.slow(offline=True)
 def test_a_cluster_that_does_not_answer(tiny_bert, dead_url):
     result = cli(f"run --suite demo --encoders {tiny_bert.folder} --ray {dead_url.removeprefix('http://')}")
     assert (result.exit_code, "No Ray cluster answers" in result.stderr) == (2, True)

@@ -13,19 +13,20 @@ import torch
 
 from absa_bench import store
 from absa_bench.baselines.vanilla.model import Vanilla
-from absa_bench.runner.ledger import Ledger
+from absa_bench.errors import Paused
+from absa_bench.runner.job import jobs
+from absa_bench.runner.job_queue import JobQueue
 from absa_bench.runner.local import train_locally
-from absa_bench.runner.plan import jobs, make_plan
-from absa_bench.runner.resources import Slot
+from absa_bench.runner.plan import make_plan
 from absa_bench.runner.worker import Crash
 from absa_bench.store import Run, Store
-from absa_bench.train import state
-from absa_bench.train.seed import train
-from absa_bench.train.state import Paused, StateFile
-from tests.helpers import CPU, cli, small_request, table_cells, train_here
+from absa_bench.systems import Slot
+from absa_bench.systems.trained import state
+from absa_bench.systems.trained.system import Trained
+from tests.helpers import cli, small_request, table_cells, train, train_here
 from tests.processes import alive, family, started, wait_until
 
-TIMES = {"train_seconds", "total_seconds", "finished"}
+TIMES = {"training": {"train_seconds"}, "total_seconds": True, "items_per_second": True, "finished": True}
 
 
 def assert_same(first, second):
@@ -50,10 +51,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one(model, architecture, precision, t
     (job,), path, shares = jobs(make_plan(request)), Path("state.pt"), []
     for steps in (2, 1, 4):  # within an epoch, at its end, and after checkpoints have been chosen
         with pytest.raises(Paused):
-            train(job, CPU, shares.append, StateFile(path, stop_after(steps)))
-    resumed = train(job, CPU, shares.append, StateFile(path))
+            train(job, shares.append, path, stop_after(steps))
+    resumed = train(job, shares.append, path)
     assert shares == [step / 12 for step in range(1, 13)]
-    assert_same(resumed, train(job, CPU, lambda share: None))
+    assert_same(resumed, train(job))
 
 
 @pytest.mark.parametrize("fault", [SystemExit, OSError(errno.ENOSPC, "No space left on device")])
@@ -75,16 +76,16 @@ def test_a_save_that_is_cut_short_leaves_the_one_before(fault, tiny_bert, monkey
         patched.setattr(state, "SAVE_SECONDS", 0)
         patched.setattr(torch, "save", save_four_times)
         with pytest.raises((SystemExit, Paused)):  # a full disk does not end the run
-            train(job, CPU, lambda share: None, StateFile(path, stop_after(7)))
+            train(job, lambda share: None, path, stop_after(7))
     shares = []
-    assert_same(train(job, CPU, shares.append, StateFile(path)), train(job, CPU, lambda share: None))
+    assert_same(train(job, shares.append, path), train(job))
     assert shares[0] == 5 / 9
 
 
 def test_a_damaged_state_starts_the_run_again(tiny_bert):
     (job,) = jobs(make_plan(small_request(tiny_bert)))
     Path("state.pt").write_bytes(b"PK\x03\x04 cut")
-    assert_same(train(job, CPU, lambda share: None, StateFile(Path("state.pt"))), train(job, CPU, lambda share: None))
+    assert_same(train(job, lambda share: None, Path("state.pt")), train(job))
 
 
 def grid(checkpoint):
@@ -98,6 +99,7 @@ def unbroken(tiny_bert, tmp_path_factory):
     return stored_files(root)
 
 
+@pytest.mark.slow(offline=True)
 @pytest.mark.parametrize(
     ("number", "whole_group"),
     [(signal.SIGINT, True), (signal.SIGTERM, False), (signal.SIGTERM, True), (signal.SIGKILL, False)],
@@ -137,23 +139,24 @@ class Raises(Vanilla):
 
 
 def test_a_worker_that_dies_or_raises_fails_only_its_own_run(tiny_bert):
-    plan, outcomes = make_plan(small_request(tiny_bert, seeds="4")), {}
+    plan, outcomes = make_plan(small_request(tiny_bert, seeds=4)), {}
     *doomed, sound = jobs(plan)
     doomed = [
-        replace(job, target=f"{__name__}:{name}")
+        replace(job, system=Trained(f"{__name__}:{name}"))
         for job, name in zip(doomed, ("Dies", "Exhausts", "Raises"), strict=True)
     ]
-    ledger = Ledger([*doomed, sound], plan.store, lambda job, message: outcomes.update({job.seed: message}))
-    train_locally(ledger, [Slot("cpu", 1)])
-    assert (ledger.failed, [type(outcome) for outcome in outcomes.values()]) == (3, [Crash, Crash, Crash, Run])
+    queue = JobQueue([*doomed, sound], plan.store, lambda job, message: outcomes.update({job.seed: message}))
+    train_locally(queue, [Slot("cpu", 1)])
+    assert (queue.failed, [type(outcome) for outcome in outcomes.values()]) == (3, [Crash, Crash, Crash, Run])
     assert "died with status -9" in outcomes[1].cause
     assert "out of memory" in outcomes[2].cause
     assert (outcomes[3].cause, __file__ in outcomes[3].details) == ("KeyError", True)
     assert [run.record.seed for run in train_here(plan.request)] == [1, 2, 3]
 
 
+@pytest.mark.slow(offline=True)
 def test_a_full_disk_is_explained_and_keeps_what_is_finished(tiny_bert, unbroken, monkeypatch):
-    write, writes = store._write, iter(range(99))
+    write, writes = store.disk._write, iter(range(99))
 
     def write_three_files(path, content):
         if next(writes) >= 3:
@@ -161,7 +164,7 @@ def test_a_full_disk_is_explained_and_keeps_what_is_finished(tiny_bert, unbroken
         write(path, content)
 
     with monkeypatch.context() as patched:
-        patched.setattr(store, "_write", write_three_files)
+        patched.setattr(store.disk, "_write", write_three_files)
         result = cli(f"{grid(tiny_bert)} --workers 1")
     assert (result.exit_code, "No space left on device" in result.stderr) == (1, True)
     assert table_cells()[0]["seeds"] == [1]
@@ -169,6 +172,7 @@ def test_a_full_disk_is_explained_and_keeps_what_is_finished(tiny_bert, unbroken
     assert stored_files("results") == unbroken
 
 
+@pytest.mark.slow(offline=True)
 def test_two_commands_on_one_folder_train_no_run_twice(tiny_bert, unbroken):
     with started(f"{grid(tiny_bert)} --workers 1") as first, started(f"{grid(tiny_bert)} --workers 1") as second:
         outputs = [command.communicate(timeout=120) for command in (first, second)]
@@ -178,17 +182,17 @@ def test_two_commands_on_one_folder_train_no_run_twice(tiny_bert, unbroken):
 
 
 def test_shards_are_disjoint_and_complete_whatever_has_finished_and_merge_by_copying(tiny_bert):
-    request = small_request(tiny_bert, "lr=1e-3,1e-4", seeds="4", limit=10)
+    request = small_request(tiny_bert, "lr=1e-3,1e-4", seeds=4, limit=10)
 
     def shard(index):
-        return [(setup.fingerprint, seed) for _, setup, seed in make_plan(replace(request, shard=f"{index}/3")).runs]
+        return [(setup.fingerprint, seed) for _, setup, seed in make_plan(replace(request, shard=(index, 3))).runs]
 
     before = [shard(index) for index in (1, 2, 3)]
     assert [len(runs) for runs in before] == [3, 3, 2]
-    train_here(replace(request, shard="1/3"))
+    train_here(replace(request, shard=(1, 3)))
     assert [shard(index) for index in (1, 2, 3)] == before
     for index in (2, 3):
-        train_here(replace(request, shard=f"{index}/3", results=Path(f"machine-{index}")))
+        train_here(replace(request, shard=(index, 3), results=Path(f"machine-{index}")))
         shutil.copytree(f"machine-{index}", "results", dirs_exist_ok=True)
     assert (len(Store(Path("results")).paths()), make_plan(request).missing) == (8, [])
     assert "I from 1 to N" in cli("run --suite demo --shard 0/3").stderr

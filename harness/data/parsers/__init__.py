@@ -25,6 +25,11 @@ def split_parser_name(given: str) -> tuple[str, str]:
     return library, model or PARSERS[library]
 
 
+def parser_option(recorded: str) -> str:
+    """The --parser that asks for the parser of a stored run, whose name in spaCy's case ends in its version."""
+    return recorded.rsplit("-", 1)[0] if recorded.startswith("spacy:") else recorded
+
+
 def find_parser(given: str) -> Parser | Download:
     """The parser, or the download that would bring it. Never another parser than the one named."""
     library, model = split_parser_name(given)

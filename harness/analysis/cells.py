@@ -1,0 +1,166 @@
+"""A cell is one experiment's scores on one slice of a test set, in one metric."""
+
+import statistics
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from absa_bench.analysis.rows import ExperimentRuns
+from absa_bench.hashing import digest
+from absa_bench.spec import Suite
+from absa_bench.stats import inference
+from absa_bench.stats.inference import ALPHA, Estimate, Sample
+from absa_bench.store import Experiment, Labels
+
+OUTLIER = 5  # points below the median
+FEWEST_SENTENCES = 10  # of a class. Intervals have not been simulated below this
+
+
+class Place(NamedTuple):
+    """A cell's column."""
+
+    dataset: str
+    slice: str
+    metric: str
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """What an experiment's seeds predict on one slice. The seeds hold the same items, in the same order."""
+
+    group: ExperimentRuns
+    by_seed: list[Labels]
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        rows = self.group.runs[0].predictions[["id", "cluster", "gold"]].iloc[self.by_seed[0].row]
+        return rows.reset_index(drop=True)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for the same ids, sentences and gold labels, in any order."""
+        hashes = pd.util.hash_pandas_object(self.items.astype({"gold": int}), index=False)
+        return digest([int(hashes.to_numpy().sum()), self.group.experiment.classes])
+
+    @cached_property
+    def rare_classes(self) -> list[str]:
+        sentences = self.items.groupby("gold")["cluster"].nunique()
+        classes = enumerate(self.group.experiment.classes)
+        return [name for index, name in classes if sentences.get(index, 0) < FEWEST_SENTENCES]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A cell minus its baseline."""
+
+    baseline: "Cell"
+    diff: float
+    estimate: Estimate | None  # None unless both sides show their seed noise
+    p_holm: float | None
+    family: int  # how many tests were corrected together; 0 if it is not one of them
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_holm is not None and self.p_holm < ALPHA
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    suite: Suite
+    place: Place
+    answers: Answers
+    selection: str  # the checkpoint rule, or `imported` where it is unknown
+    lacked_dev: bool  # the rule was to be dev, and the last checkpoint stands in
+    scores: list[float]  # in step with the group's runs
+    source_scores: list[float]  # for a slice of rewritten items, the same metric on the items that they rewrite
+    dev_scores: list[float]  # on the slice `all`
+    dev_selected_scores: list[float]  # beside scores that were chosen on test
+    missing_seeds: list[int]  # that other rows of the suite have
+    # What `paired` adds.
+    sample: Sample | None = None
+    comparison: Comparison | None = None
+    why_not_compared: str | None = None
+
+    @property
+    def group(self) -> ExperimentRuns:
+        return self.answers.group
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.group.experiment
+
+    @property
+    def n_items(self) -> int | None:
+        return len(self.answers.by_seed[0].gold) if self.answers.by_seed else None
+
+    @property
+    def mean(self) -> float | None:
+        return statistics.fmean(self.scores) if self.scores else None
+
+    @property
+    def std(self) -> float | None:
+        return statistics.stdev(self.scores) if len(self.scores) > 1 else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.sample is None:
+            return None
+        low, high = inference.mean(self.sample).interval()
+        return max(0, low), min(100, high)
+
+    @property
+    def selection_gain(self) -> float | None:
+        if not self.dev_selected_scores:
+            return None
+        return statistics.fmean(self.scores) - statistics.fmean(self.dev_selected_scores)
+
+    @property
+    def outlying_seeds(self) -> list[int]:
+        if not self.scores:
+            return []
+        lowest_usual = statistics.median(self.scores) - OUTLIER - 1e-9
+        return [seed for seed, score in zip(self.group.seeds, self.scores, strict=True) if score < lowest_usual]
+
+    @property
+    def collapsed_seeds(self) -> list[int]:
+        return [run.record.seed for run in self.group.runs if run.collapsed]
+
+    @property
+    def mixes_precisions(self) -> bool:
+        return len({run.record.precision for run in self.group.runs}) > 1
+
+    @property
+    def has_no_variance(self) -> bool:
+        if self.sample and not inference.mean(self.sample).has_variance:
+            return True
+        return bool(self.comparison and self.comparison.estimate and not self.comparison.estimate.has_variance)
+
+    @property
+    def flags(self) -> list[str]:
+        raised = {
+            "collapsed": bool(self.collapsed_seeds),
+            "outlier-seed": bool(self.outlying_seeds),
+            "failed-seed": bool(self.group.failures),
+            "missing-seed": bool(self.missing_seeds),
+            "limited": self.experiment.limit is not None,
+            "mixed-precision": self.mixes_precisions,
+            "imported": self.experiment.imported,
+            "no-variance": self.has_no_variance,
+        }
+        return [flag for flag, is_raised in raised.items() if is_raised]
+
+
+def headline(cells: list[Cell]) -> list[Cell]:
+    """Those that stand in the first table of their suite."""
+    shown = []
+    for cell in cells:
+        section = cell.suite.sections[0]
+        if cell.place.metric in section.metrics and cell.place.slice in [part.name for part in section.slices]:
+            shown.append(cell)
+    return shown
+
+
+def with_baselines(cells: list[Cell]) -> list[Cell]:
+    return list(dict.fromkeys([*cells, *(cell.comparison.baseline for cell in cells if cell.comparison)]))

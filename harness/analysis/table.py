@@ -1,0 +1,89 @@
+"""The numbers behind `table`."""
+
+import logging
+from dataclasses import dataclass, field
+
+from absa_bench import registry
+from absa_bench.analysis import baselines, paired
+from absa_bench.analysis.cells import Cell
+from absa_bench.analysis.naming import is_named, plain_name
+from absa_bench.analysis.runs import Filter, Stored
+from absa_bench.analysis.scoring import score_suites
+from absa_bench.errors import BenchError
+from absa_bench.spec import Suite
+from absa_bench.suites.published import Published, published
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class View:
+    """What a table shows of its runs."""
+
+    rule: str | None = None  # None for each experiment's own checkpoint rule
+    baseline: str | None = None  # without one, an ablation's is its full model
+    intervals: bool = False
+    published: Filter | None = None  # adds the published figures that it lets through
+
+
+@dataclass(frozen=True)
+class SuiteScores:
+    suite: Suite
+    cells: list[Cell]
+    published: list[Published] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on runs that were left out
+
+
+def score_table(stored: Stored, view: View) -> list[SuiteScores]:
+    by_suite = score_suites(stored, view.rule)
+    if view.baseline:
+        _check_baseline(view.baseline, [cell for cells in by_suite.values() for cell in cells])
+    scores = []
+    for suite, cells in by_suite.items():
+        against = baselines.named_baselines(cells, view.baseline) if view.baseline else baselines.full_models(cells)
+        models = {cell.experiment.name for cell in cells}
+        scores.append(
+            SuiteScores(
+                suite=suite,
+                cells=paired.with_statistics(cells, against, intervals=view.intervals),
+                published=_published(suite, cells, view.published) if view.published else [],
+                notes=[note for model, note in stored.notes.items() if model in models],
+            )
+        )
+    return scores
+
+
+def _check_baseline(baseline: str, cells: list[Cell]) -> None:
+    if not any(is_named(cell.experiment, baseline) for cell in cells):
+        rows = dict.fromkeys(cell.group.described for cell in cells)
+        raise BenchError(f"No selected run is of the baseline '{baseline}'. The rows are: {'; '.join(rows)}.")
+
+
+def _published(suite: Suite, cells: list[Cell], wanted: Filter) -> list[Published]:
+    datasets = {cell.place.dataset for cell in cells}
+    with_runs = {cell.experiment.name for cell in cells}
+    figures = [
+        figure
+        for figure in published()
+        if figure.suite == suite.name and figure.dataset in datasets and not figure.repeated
+        if _is_wanted(figure, wanted, with_runs)
+    ]
+    if not figures:
+        log.warning("The papers give no figure for these models and data sets in the suite %s.", suite.name)
+    return figures
+
+
+def _is_wanted(figure: Published, wanted: Filter, with_runs: set[str]) -> bool:
+    """Ablations appear only beside their runs, or by name."""
+    if wanted.encoders and not (figure.encoder and wanted.keeps_encoder(figure.encoder)):
+        return False
+    if not wanted.models:
+        is_ablation = figure.model in registry.models() and figure.model not in registry.cards()
+        return not is_ablation or figure.model in with_runs
+    for name in map(plain_name, wanted.models):
+        card, preset = registry.models().get(name, (None, None))
+        if name == figure.model or (
+            card and preset and (card.name, preset.encoder or "") == (figure.model, figure.encoder)
+        ):
+            return True
+    return False

@@ -1,0 +1,137 @@
+"""`plot`"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+
+from pydantic import BeforeValidator
+
+from absa_bench import registry
+from absa_bench.analysis import kept
+from absa_bench.analysis.runs import Filter, Stored, in_folders
+from absa_bench.analysis.scoring import groups_in, score_suite
+from absa_bench.analysis.sweeps import find_sweep
+from absa_bench.analysis.table import View, score_table
+from absa_bench.api.options import File, Filters, Query, as_list, checked
+from absa_bench.api.output import write
+from absa_bench.api.tables import Rule
+from absa_bench.data.queries import from_options
+from absa_bench.errors import BenchError
+from absa_bench.hashing import digest
+from absa_bench.store.identity import current_fingerprint
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Kind = Literal["differences", "sweep", "curves", "arts", "topk", "incidence"]
+Metric = Literal["accuracy", "macro_f1", "ars"]
+IMAGE_SUFFIXES = (".pdf", ".svg", ".png")
+
+
+class PlotRequest(Query):
+    """Each field is the option of that name."""
+
+    kind: Kind
+    run: Annotated[tuple[Path, ...], BeforeValidator(as_list)] = ()
+    setting: str | None = None
+    baseline: str | None = None
+    metric: Metric = "accuracy"
+    select: Rule | None = None
+    seed: int | None = None
+    text: str | None = None
+    aspect: str | None = None
+    parser: str | None = None
+
+    @property
+    def models_with_this_figure(self) -> tuple[str, ...]:
+        """Empty for a figure of scores, which every model has."""
+        return tuple(name for name, card in registry.cards().items() if self.kind in card.figures)
+
+    @property
+    def filter(self) -> Filter:
+        wanted = super().filter
+        models = wanted.models or self.models_with_this_figure
+        return replace(wanted, models=models, presets_too=self.kind == "sweep").with_model(self.baseline)
+
+    def find(self) -> Stored:
+        return in_folders(self.run) if self.run else super().find()
+
+    def check(self, output: Path | None) -> None:
+        if output and output.suffix.lower() not in IMAGE_SUFFIXES:
+            raise BenchError(f"Cannot draw to {output}: its name must end in .pdf, .svg or .png.")
+        if self.metric == "ars" and self.kind != "differences":
+            raise BenchError("--metric ars is only for `plot differences`.")
+        if self.kind == "incidence" and not (self.text and self.aspect):
+            raise BenchError("`plot incidence` needs a sentence: give --text and --aspect.")
+
+
+class PlotOptions(Filters, total=False):
+    run: File | Iterable[File]
+    setting: str | None
+    baseline: str | None
+    metric: Metric
+    select: Rule | None
+    seed: int | None
+    text: str | None
+    aspect: str | None
+    parser: str | None
+
+
+def plot(kind: Kind, output: File | None = None, **options: Unpack[PlotOptions]) -> "Figure":
+    """A matplotlib figure. With `output`, it is written there too."""
+    return draw(checked(PlotRequest, {"kind": kind, **options}), None if output is None else Path(output))
+
+
+def draw(request: PlotRequest, output: Path | None) -> "Figure":
+    from absa_bench.render.plots import canvas  # matplotlib is slow to import
+
+    request.check(output)
+    stored = request.find()
+    with canvas.style():
+        figure = _from_weights(request, stored) if request.models_with_this_figure else _from_scores(request, stored)
+        if output:
+            write(output, canvas.to_bytes(figure, output.suffix.lower()[1:], stamp(request, stored)))
+    return figure
+
+
+def stamp(request: PlotRequest, stored: Stored) -> str:
+    """Says which predictions and options a figure was drawn from. Its bytes would differ with any library version."""
+    options = request.model_dump(include={"kind", "setting", "baseline", "metric", "select", "seed", "text", "aspect"})
+    given = {key: value for key, value in options.items() if value is not None}
+    runs = sorted(
+        (current_fingerprint(run.record), run.record.seed, digest(run.table["prediction"].to_pylist()))
+        for run in stored.runs
+    )
+    return f"absa-bench {digest([given, request.suite, runs])}"
+
+
+def _from_scores(request: PlotRequest, stored: Stored) -> "Figure":
+    from absa_bench.render.plots import differences, scores
+
+    if request.kind == "differences":
+        return differences.differences(score_table(stored, View(request.select, request.baseline)), request.metric)
+    if request.kind == "sweep":
+        return scores.sweep(find_sweep(stored, request.setting, request.metric, request.select), request.metric)
+    if request.kind == "curves":
+        return scores.curves(stored.runs, request.seed, request.metric)
+    suite = registry.find_suite(request.kind)  # the figure of a suite's slices has the suite's name
+    cells = score_suite(suite, groups_in(stored, suite), request.select)
+    if not any(cell.scores for cell in cells):
+        raise BenchError(
+            f"None of these runs has such predictions. Train some with: absa-bench run --suite {suite.name}"
+        )
+    return scores.by_slice(cells, suite.sections[-1].slices)
+
+
+def _from_weights(request: PlotRequest, stored: Stored) -> "Figure":
+    from absa_bench.predict import KeptRun  # loads torch
+    from absa_bench.render.plots import incidence
+
+    if request.kind == "topk":
+        runs = kept.with_weights(stored, request.seed)
+        return incidence.top_k_distances(runs, lambda run: KeptRun(run, request.parser).explain_test_items())
+    assert request.text and request.aspect
+    model = KeptRun(kept.one_with_weights(stored, request.seed), request.parser)
+    (explanation,) = model.explain(from_options([request.text], [request.aspect]))
+    return incidence.heat_map(explanation)

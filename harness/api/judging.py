@@ -1,0 +1,69 @@
+"""`compare`, `verify` and `check`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from absa_bench import folders
+from absa_bench.analysis import compare as comparing
+from absa_bench.analysis import gate, verdicts
+from absa_bench.analysis.naming import plain_name
+from absa_bench.analysis.runs import find_runs
+from absa_bench.api.options import File, Filters, Names, Query, as_names, checked
+from absa_bench.api.output import as_frame
+from absa_bench.api.tables import Rule
+from absa_bench.render.comparison import comparison_document
+from absa_bench.render.gate import gate_document
+from absa_bench.render.sheet import Document
+from absa_bench.render.verdicts import verdicts_document
+
+
+class CompareRequest(Query):
+    a: str
+    b: str
+    items: int = 5
+    select: Rule | None = None
+
+
+def compare(
+    a: str,
+    b: str,
+    *,
+    items: int = 5,
+    select: Rule | None = None,
+    output: File | None = None,
+    **filters: Unpack[Filters],
+) -> pd.DataFrame:
+    """A's cells against B's, with the fields of `compare --format json`."""
+    (a,), (b,) = as_names([a]), as_names([b])
+    request = checked(CompareRequest, {"a": a, "b": b, "items": items, "select": select, **filters})
+    return as_frame(compare_document(request), output)
+
+
+def verify(*, output: File | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
+    """A row for each cell and published figure, with its verdict."""
+    return as_frame(verify_document(checked(Query, filters)), output)
+
+
+def check(
+    against: File, *, metrics: Names = (), output: File | None = None, **filters: Unpack[Filters]
+) -> pd.DataFrame:
+    """A row for each cell of the reference runs. The check has passed if every `result` is PASS or WARN."""
+    gated = gate_cells(folders.to_read(against), checked(Query, filters), as_names(metrics))
+    return as_frame(gate_document(gated), output)
+
+
+def compare_document(request: CompareRequest) -> Document:
+    models = (plain_name(request.a), plain_name(request.b), *request.filter.models)
+    stored = find_runs(request.folders, replace(request.filter, models=models))
+    return comparison_document(comparing.compare(stored, request.a, request.b, request.items, request.select))
+
+
+def verify_document(query: Query) -> Document:
+    return verdicts_document(verdicts.verify(query.find()))
+
+
+def gate_cells(against: Path, query: Query, metrics: tuple[str, ...]) -> list[gate.GatedCell]:
+    return gate.check(query.folders, against, query.filter, metrics)

@@ -1,0 +1,71 @@
+"""`predict`"""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from absa_bench.analysis.cases import as_answers
+from absa_bench.analysis.kept import find_kept_run
+from absa_bench.api.options import File, Filters, NameList, Query, TextList, as_list, checked
+from absa_bench.api.output import as_frame
+from absa_bench.data.item import Item
+from absa_bench.data.queries import from_options, read_queries
+from absa_bench.errors import BenchError
+from absa_bench.render.cases import cases_document
+from absa_bench.render.sheet import Document
+
+log = logging.getLogger(__name__)
+
+
+class PredictRequest(Query):
+    """Each field is the option of that name."""
+
+    runs: NameList
+    text: TextList = ()
+    aspect: TextList = ()
+    input: Path | None = None
+    seed: int | None = None
+    parser: str | None = None
+    vectors: Path | None = None
+
+    def items(self) -> list[Item]:
+        if bool(self.input) == bool(self.text or self.aspect):
+            raise BenchError("Give either --text and --aspect, or --input.")
+        return read_queries(self.input) if self.input else from_options(list(self.text), list(self.aspect))
+
+
+class PredictOptions(Filters, total=False):
+    input: File
+    seed: int | None
+    parser: str | None
+    vectors: File | None
+
+
+def predict(
+    runs: File | Iterable[File],
+    text: str | Iterable[str] = (),
+    aspect: str | Iterable[str] = (),
+    *,
+    output: File | None = None,
+    **options: Unpack[PredictOptions],
+) -> pd.DataFrame:
+    """A row for each run and item, with its prediction and the probability of each class."""
+    request = checked(PredictRequest, {"runs": as_list(runs), "text": text, "aspect": aspect, **options})
+    return as_frame(predict_document(request), output)
+
+
+def predict_document(request: PredictRequest) -> Document:
+    items = request.items()
+    runs = [find_kept_run(given, request.folders, request.filter, request.seed) for given in request.runs]
+
+    from absa_bench.predict import KeptRun  # loads torch, so only after the request has been found sound
+
+    by_run = []
+    for run in runs:
+        log.info("Using %s", run.folder)
+        kept = KeptRun(run, request.parser, str(request.vectors) if request.vectors else None)
+        by_run.append(as_answers(run.record, kept.predict(items)))
+    return cases_document(items, by_run)

@@ -1,0 +1,1 @@
+"""From the values of `analysis` to terminal text, Markdown, LaTeX, CSV, JSON and figures."""

@@ -1,0 +1,105 @@
+"""The size, style and files that all figures share."""
+
+import io
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from absa_bench.analysis.rows import ExperimentRuns
+from absa_bench.errors import BenchError
+
+COLUMN_INCHES = 3.25
+# Each series has its own marker and dashes, so that colour is never the only cue.
+LOOKS: list[dict[str, Any]] = [
+    {"color": color, "marker": marker, "linestyle": dashes}
+    for color, marker, dashes in zip(
+        ["#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777", "#e69f00", "#56b4e9"],
+        "os^DvPX*",
+        ["-", "--", ":", "-."] * 2,
+        strict=True,
+    )
+]
+
+
+def style() -> AbstractContextManager[None]:
+    settings: dict[Any, Any] = {
+        "font.size": 8,
+        "axes.titlesize": 8,
+        "legend.fontsize": 7,
+        "legend.frameon": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "lines.linewidth": 1,
+        "lines.markersize": 3.5,
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+        "text.parse_math": False,  # a $ in a sentence is a dollar
+        "svg.hashsalt": "absa-bench",
+    }
+    return matplotlib.rc_context(settings)
+
+
+def panels(count: int, height: float, extra: float = 0.5, **options: Any) -> tuple[Figure, list[Axes]]:
+    """Stacked. `extra` is room for the legend, in inches."""
+    figure = Figure(figsize=(COLUMN_INCHES, count * height + extra), layout="constrained")
+    return figure, list(figure.subplots(count, squeeze=False, **options)[:, 0])
+
+
+def legend(figure: Figure, title: str | None = None, columns: int | None = None) -> None:
+    """Above the panels, each label once."""
+    pairs = [zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes]
+    handles = {label: handle for each in pairs for handle, label in each}
+    columns = columns or max(1, min(3, 36 // max(map(len, handles))))
+    figure.legend(
+        handles.values(),
+        handles,
+        loc="outside upper center",
+        ncols=columns,
+        title=title,
+        title_fontsize=7,
+        columnspacing=1,
+    )
+
+
+def check_count(count: int, what: str) -> None:
+    if count > len(LOOKS):
+        raise BenchError(
+            f"{count} {what} would not be readable in one figure. Narrow it with --datasets, --models or --run."
+        )
+
+
+def distinct_names(groups: Iterable[ExperimentRuns], without: str = "", data: bool = True) -> list[str]:
+    """For each experiment, only the parts of its description that differ between them, or else its name and data.
+
+    `without` is a swept setting, which has an axis of its own.
+    """
+    descriptions = []
+    for group in groups:
+        experiment = group.experiment
+        descriptions.append(
+            {
+                "name": experiment.model if without else experiment.name,
+                "settings": " ".join(f"{key}={value}" for key, value in group.shown.items() if key != without),
+                "encoder": experiment.encoder or "",
+                "recipe": experiment.recipe,
+                "dataset": experiment.dataset if data else "",
+                "variant": experiment.variant if data else "",
+            }
+        )
+    differing = [part for part in descriptions[0] if len({each[part] for each in descriptions}) > 1]
+    return [", ".join(filter(None, (each[part] for part in differing or ["name", "dataset"]))) for each in descriptions]
+
+
+def to_bytes(figure: Figure, form: str, stamp: str = "") -> bytes:
+    """`stamp` goes into the file's description as plain text. With no date, the same runs give the same file."""
+    metadata: dict[str, dict[str, str | None]] = {
+        "pdf": {"Subject": stamp, "CreationDate": None},
+        "svg": {"Description": stamp, "Date": None},
+        "png": {"Description": stamp},
+    }
+    image = io.BytesIO()
+    figure.savefig(image, format=form, dpi=300, metadata=metadata[form])
+    return image.getvalue()

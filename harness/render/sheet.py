@@ -1,0 +1,56 @@
+"""A table of text before it has a format, and the way that numbers are written in one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+ABSENT = "-"
+Records = list[dict[str, Any]]
+
+
+class Entry(NamedTuple):
+    text: str
+    after: str = ""  # on the same line, but not emphasised
+    below: tuple[str, ...] = ()  # an empty line keeps the others in step with the rest of the row
+    rank: int = 0  # 1 is bold, and 2 underlined
+
+
+class Row(NamedTuple):
+    labels: list[str]
+    entries: list[Entry]
+    block: object = None  # a rule parts the blocks
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    label_headings: list[str]
+    headings: list[tuple[str, str]]  # data set, column
+    rows: list[Row]
+    notes: Sequence[str] = ()
+    commands: Sequence[str] = ()  # never wrapped, so that they can be pasted
+    emphasis: str = ""  # what bold and underlining mean, where a format has them
+
+
+@dataclass(frozen=True)
+class Document:
+    """A command's result, as tables for people or as records for programs. Only the one in use is built."""
+
+    tables: Callable[[], list[Table]]
+    records: Callable[[], Records]
+    csv_omits: tuple[str, ...] = ()  # fields that hold lists of objects, which have no place in a CSV cell
+
+
+def with_spread(mean: float, std: float | None) -> Entry:
+    return Entry(f"{mean:.2f}", "" if std is None else f" ± {std:.2f}")
+
+
+def interval_text(interval: tuple[float, float] | None, sign: str = "") -> str:
+    return f"[{interval[0]:{sign}.2f}, {interval[1]:{sign}.2f}]" if interval else ""
+
+
+def p_text(p: float | None) -> str:
+    if p is None:
+        return ABSENT
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

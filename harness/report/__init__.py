@@ -1,1 +1,0 @@
-"""From stored predictions to tables. Needs no data, cache or torch."""

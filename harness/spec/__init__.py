@@ -1,0 +1,26 @@
+"""Frozen descriptions of data, models and settings."""
+
+from absa_bench.spec.cards import Card, Preset
+from absa_bench.spec.data import ALL, CLASSES, OWN, TEST, Dataset, Section, Slice, Source, Suite, TestSet, own_suite
+from absa_bench.spec.settings import DEV_FRACTION, Config, EncoderFiles, Frozen, SystemConfig
+
+__all__ = [
+    "ALL",
+    "CLASSES",
+    "DEV_FRACTION",
+    "OWN",
+    "TEST",
+    "Card",
+    "Config",
+    "Dataset",
+    "EncoderFiles",
+    "Frozen",
+    "Preset",
+    "Section",
+    "Slice",
+    "Source",
+    "Suite",
+    "SystemConfig",
+    "TestSet",
+    "own_suite",
+]

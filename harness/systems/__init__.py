@@ -1,0 +1,15 @@
+"""A system is whatever labels items: a network that is trained here, or anything else that follows `System`."""
+
+from absa_bench.systems.protocol import (
+    Context,
+    Outcome,
+    Predictions,
+    Predictor,
+    Sizes,
+    Slot,
+    System,
+    Task,
+    predict_every_split,
+)
+
+__all__ = ["Context", "Outcome", "Predictions", "Predictor", "Sizes", "Slot", "System", "Task", "predict_every_split"]

@@ -1,0 +1,144 @@
+"""The contract between a system and the runner. `baselines/majority` is the shortest example."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from absa_bench.checkpoints import RULES
+from absa_bench.data.item import Item, Splits
+from absa_bench.own_model import Code
+from absa_bench.spec import TEST, EncoderFiles, SystemConfig
+from absa_bench.store import Record, Training
+
+BASE_MEMORY = 10**9  # bytes that a worker's libraries take
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The hardware of one worker."""
+
+    device: str = "cpu"
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How many items a run meets, for estimates made before the data is read."""
+
+    dataset: str
+    train: int
+    dev: int
+    test: int
+    further_tests: int
+
+
+@dataclass(frozen=True)
+class Task:
+    """What one run is to do."""
+
+    settings: dict[str, Any]  # plain values, since a worker may not be able to import their class yet
+    encoder: EncoderFiles | None
+    seed: int
+    splits: Splits  # train, dev if there is one, and each test set; parsed if the system reads parses
+    classes: tuple[str, ...]
+    class_counts: tuple[int, ...]  # of the training items, those held out as dev included
+    checkpoint: str  # the rule whose weights are kept
+    keep_weights: bool
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where a run takes place, and its line to the command that started it."""
+
+    slot: Slot = Slot()
+    report_progress: Callable[[float], None] = lambda share_done: None
+    state_path: Path | None = None  # where it may save its state, to go on from there after a stop
+    stop_asked: Callable[[], bool] = lambda: False  # if so, it saves its state and raises Paused
+
+
+@dataclass(frozen=True)
+class Predictions:
+    labels: NDArray[np.int8]  # an index into the classes for each item, or metrics.NO_ANSWER
+    logits: NDArray[np.float32] | None = None  # (items, classes)
+
+    @classmethod
+    def from_logits(cls, logits: NDArray[np.float32]) -> "Predictions":
+        return cls(logits.argmax(1).astype(np.int8), logits)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run gave."""
+
+    predictions: dict[str, dict[str, Predictions]]  # by checkpoint rule, then by split: all but train
+    seconds: float
+    items_per_second: float  # in predicting the standard test set
+    training: Training | None = None
+    n_parameters: int = 0
+    n_cut: dict[str, int] = field(default_factory=dict)  # by split, the items that were too long to be read whole
+    precision: str = "float32"
+    device: str = "cpu"
+    threads: int = 1
+    weights: dict[str, bytes] = field(default_factory=dict)  # files for `load`, if the task asks to keep them
+
+
+class Predictor(Protocol):
+    def predict(self, items: list[Item]) -> Predictions: ...
+
+
+class System(ABC):
+    """One way of labelling items. It is pickled and sent to workers, so it holds nothing large."""
+
+    code: Code | None = None  # the files of a user's own
+
+    @property
+    @abstractmethod
+    def config_class(self) -> type[SystemConfig]:
+        """Its fields are the system's settings."""
+
+    @abstractmethod
+    def run(self, task: Task, context: Context) -> Outcome:
+        """Learns from the training split, if it learns at all, and predicts the others."""
+
+    @abstractmethod
+    def load(self, record: Record, encoder: EncoderFiles | None, folder: Path) -> Predictor:
+        """The system as a run left it, from the folder of that run's kept weights."""
+
+    def identity(self, config: SystemConfig) -> dict[str, str]:
+        """Whatever its numbers depend on besides its version, settings, encoder and data. It is fingerprinted."""
+        return {}
+
+    def reads_parse(self, config: SystemConfig) -> bool:
+        return False
+
+    def seconds(self, config: SystemConfig, sizes: Sizes, slot: Slot) -> float:
+        """Roughly how long a run takes."""
+        return 0
+
+    def memory(self, config: SystemConfig) -> int:
+        """Roughly how many bytes a run takes."""
+        return BASE_MEMORY
+
+    def try_out(self, config: SystemConfig, classes: int) -> None:  # noqa: B027 (most systems have nothing to try)
+        """Raises BenchError for a fault that can be found before the grid starts."""
+
+
+def predict_every_split(predictor: Predictor, task: Task) -> Outcome:
+    """For a system that has no checkpoints to choose among, so that every rule gets the same predictions."""
+    predictions, seconds = {}, {}
+    for split, items in task.splits.items():
+        if split != "train":
+            started = perf_counter()
+            predictions[split] = predictor.predict(items)
+            seconds[split] = perf_counter() - started
+    return Outcome(
+        predictions=dict.fromkeys(RULES, predictions),
+        seconds=sum(seconds.values()),
+        items_per_second=len(task.splits[TEST]) / seconds[TEST],
+    )

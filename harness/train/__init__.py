@@ -1,1 +1,0 @@
-"""One seed: fit, choose checkpoints, predict. Knows no model by name."""

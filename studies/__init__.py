@@ -1,0 +1,1 @@
+"""Study files that ship with the package: `absa-bench study NAME`."""

@@ -1,0 +1,77 @@
+"""What is pooled, compared and reused is decided by content, and a run must agree with its folder and its fellows."""
+
+import json
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from absa_bench.data.splits import load_splits
+from absa_bench.store.identity import items_hash
+from absa_bench.suites import SUITES
+from tests.helpers import ROOT, cli, small_request, table_cells, train_here
+from tests.made_up_runs import save_seeds
+
+
+def rows(options=""):
+    return {cell["label"]: cell["seeds"] for cell in table_cells(options) if cell["metric"] == "accuracy"}
+
+
+def test_a_default_that_comes_from_the_environment_gives_a_row_of_its_own(tiny_bert, monkeypatch):
+    for name in ("path", "meta_path"):
+        monkeypatch.setattr(sys, name, [*getattr(sys, name)])
+    source = (ROOT / "examples/near_aspect.py").read_text()
+    Path("mine.py").write_text("import os\n" + source.replace("= 0.5", '= float(os.environ["DECAY"])'))
+    for seed, decay in ((1, "0.5"), (2, "0.25")):
+        monkeypatch.setenv("DECAY", decay)
+        train_here(small_request(tiny_bert, models=("mine:NearAspect",), seeds=(seed,)))
+    assert {label.split()[-1]: seeds for label, seeds in rows().items()} == {"decay=0.5": [1], "decay=0.25": [2]}
+
+
+def test_an_encoder_whose_weights_were_replaced_is_not_called_the_same():
+    save_seeds(70, 71, encoder="local:enc", encoder_revision="aaaaaaaa")
+    save_seeds(60, 61, encoder="local:enc", encoder_revision="bbbbbbbb", model="vanilla")
+    shown = " ".join(cli("table --baseline vanilla").stdout.split())
+    assert "on the same encoder" not in shown
+    assert "differ in the encoder's weights" in shown
+    assert "bbbbbbb for vanilla; aaaaaaa for ghi" in shown
+    save_seeds(50, 51, encoder="local:enc", encoder_revision="aaaaaaaa", model="vanilla")
+    assert table_cells("--baseline vanilla --models ghi")[-2]["diff"] == 20
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [{"model": "mlfm"}, {"classes": ["positive", "negative"]}, {"seed": 7}, {"dataset": "mams"}, {"variant": "full"}]
+    + [{"fingerprint": "0" * 16}, {"encoder_revision": "other"}],
+    ids=str,
+)
+def test_an_edited_record_is_named_as_damaged(edit):
+    save_seeds(80, 81, 82)
+    file = next(Path("results").rglob("seed-1/run.json"))
+    file.write_text(json.dumps(json.loads(file.read_text()) | edit))
+    assert f"{file.parent}, which is damaged" in cli("table").stderr
+    assert rows() == {"ghi": [2, 3]}
+
+
+def test_a_copied_seed_is_named_as_damaged_and_trained(tiny_bert):
+    train_here(small_request(tiny_bert))
+    first = next(Path("results").rglob("seed-1"))
+    shutil.copytree(first, first.with_name("seed-2"))
+    assert "seed-2, which is damaged" in cli("table").stderr
+    assert [run.record.seed for run in train_here(small_request(tiny_bert, seeds=2))] == [2]
+
+
+def test_slice_labels_are_in_no_hash_but_labels_are():
+    items = load_splits(SUITES["demo"].datasets[0])["test"]
+    assert items_hash([replace(item, slice="hard") for item in items]) == items_hash(items)
+    assert items_hash([replace(item, label="neutral") for item in items]) != items_hash(items)
+
+
+def test_a_row_can_be_named_by_its_settings_among_the_models():
+    save_seeds(70, 71)
+    save_seeds(60, 61, changes={"top_k": 2})
+    assert rows("--models 'ghi top_k=2'") == {"ghi top_k=2": [1, 2]}
+    assert "Unknown setting 'nonsense'" in cli("table --models 'ghi nonsense=3'").stderr
+    assert cli("table --models 'ghi top_k=9'").exit_code == 2
