@@ -1,10 +1,11 @@
-"""The yardstick: a plain transformers loop, padded to 85, in float32, with default AdamW.
+"""The yardstick: a plain transformers loop, padded to 85, with default AdamW. In float32, or in bf16 on a GPU.
 
 As a script it trains seeds in turn on Laptop14, scoring dev and test after each epoch, as `run` does.
 """
 
 import argparse
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import transformers
@@ -16,6 +17,7 @@ from absa_bench.registry import find_target
 from absa_bench.spec import CLASSES, DEV_FRACTION, EncoderFiles
 
 LENGTH, BATCH = 85, 16
+CPU = torch.device("cpu")
 
 
 def laptop14() -> Splits:
@@ -32,11 +34,13 @@ def fetched(encoder: str) -> EncoderFiles:
 
 
 class PlainLoop:
-    def __init__(self, checkpoint: EncoderFiles, splits: Splits) -> None:
+    def __init__(self, checkpoint: EncoderFiles, splits: Splits, device: torch.device = CPU) -> None:
+        self.device = device
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)
         self.model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            checkpoint.folder, num_labels=len(CLASSES), dtype=torch.float32
-        ).train()
+            checkpoint.folder, num_labels=len(CLASSES), dtype=torch.float32, use_kernels=False
+        )
+        self.model.to(device).train()
         self.optimizer = torch.optim.AdamW(self.model.parameters(), lr=3e-5)
         self.inputs = {split: self.encode(examples) for split, examples in splits.items()}
 
@@ -45,8 +49,12 @@ class PlainLoop:
         inputs = self.tokenizer(pairs, padding="max_length", truncation=True, max_length=LENGTH, return_tensors="pt")
         return {**inputs, "labels": torch.tensor([CLASSES.index(example.label) for example in examples])}
 
+    def forward(self, split: str, chosen: Sequence[int]) -> Any:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device != CPU):
+            return self.model(**{name: rows[chosen].to(self.device) for name, rows in self.inputs[split].items()})
+
     def step(self, chosen: Sequence[int]) -> None:
-        self.model(**{name: rows[chosen] for name, rows in self.inputs["train"].items()}).loss.backward()
+        self.forward("train", chosen).loss.backward()
         self.optimizer.step()
         self.optimizer.zero_grad()
 
@@ -55,7 +63,7 @@ class PlainLoop:
         inputs, right = self.inputs[split], 0
         self.model.eval()
         for chosen in torch.arange(len(inputs["labels"])).split(BATCH):
-            logits = self.model(**{name: rows[chosen] for name, rows in inputs.items()}).logits
+            logits = self.forward(split, chosen.tolist()).logits.cpu()
             right += int((logits.argmax(1) == inputs["labels"][chosen]).sum())
         self.model.train()
         return 100 * right / len(inputs["labels"])

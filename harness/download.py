@@ -13,6 +13,7 @@ import requests
 from absa_bench.errors import BenchError
 
 PROBE_SECONDS = 4
+BUSY = (429, 500, 502, 503, 504)  # statuses after which a request is tried again
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import sentencepiece
 import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
+from tokenizers.processors import TemplateProcessing
 
 from tests.helpers import demo_examples
 
@@ -42,11 +43,29 @@ def make_distilbert(folder):
     transformers.DistilBertModel(config).save_pretrained(folder)
 
 
-def make_roberta(folder):
+def byte_pairs():
     trained = ByteLevelBPETokenizer()
     special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
     trained.train_from_iterator(sentences(), vocab_size=700, special_tokens=special, show_progress=False)
-    trained.save_model(str(folder))
+    return trained
+
+
+def make_modernbert(folder):
+    """As ModernBERT is published: a bare tokenizer.json, for which `add_prefix_space` does nothing."""
+    trained = byte_pairs()
+    pieces = {"cls": "<s>", "sep": "</s>", "pad": "<pad>", "unk": "<unk>"}
+    trained.post_processor = TemplateProcessing("<s> $A </s>", "<s> $A </s> $B </s>", [("<s>", 0), ("</s>", 2)])
+    trained.save(str(folder / "tokenizer.json"))
+    settings = {"tokenizer_class": "PreTrainedTokenizerFast"} | {f"{role}_token": pieces[role] for role in pieces}
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    ids = {"pad_token_id": 1, "bos_token_id": 0, "cls_token_id": 0, "eos_token_id": 2, "sep_token_id": 2}
+    torch.manual_seed(0)
+    config = transformers.ModernBertConfig(vocab_size=700, local_attention=16, **ids, **SHAPE)
+    transformers.ModernBertModel(config).save_pretrained(folder)
+
+
+def make_roberta(folder):
+    byte_pairs().save_model(str(folder))
     torch.manual_seed(0)
     config = transformers.RobertaConfig(vocab_size=700, max_position_embeddings=514, type_vocab_size=1, **SHAPE)
     transformers.RobertaModel(config, add_pooling_layer=False).save_pretrained(folder)
@@ -93,7 +112,13 @@ def make_vectors(file, width=24):
     file.write_text("\n".join(lines) + "\n")
 
 
-ENCODERS = {"bert": make_bert, "roberta": make_roberta, "deberta": make_deberta, "distilbert": make_distilbert}
+ENCODERS = {
+    "bert": make_bert,
+    "roberta": make_roberta,
+    "deberta": make_deberta,
+    "distilbert": make_distilbert,
+    "modernbert": make_modernbert,
+}
 
 
 def make_stanza(folder):

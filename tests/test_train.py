@@ -144,8 +144,16 @@ def test_each_epoch_meets_every_item_once_in_a_new_order():
         ({"amx_bf16": True}, "float32", "float32"),
     ],
 )
-def test_precision_follows_the_hardware(flags, setting, expected, tiny_bert, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
+@pytest.mark.parametrize("torch_is_old", [False, True])
+def test_precision_follows_the_hardware(flags, setting, expected, torch_is_old, tiny_bert, tmp_path, monkeypatch):
+    if torch_is_old:
+        monkeypatch.delattr(torch.cpu, "get_capabilities", raising=False)
+        monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: "amx_bf16" in flags, raising=False)
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: "avx512_bf16" in flags, raising=False)
+        monkeypatch.setattr("absa_bench.devices.cpu.CPUINFO", tmp_path / "cpuinfo")
+        (tmp_path / "cpuinfo").write_text(f"model name\t: {flags.get('cpu_name')}\n")
+    else:
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags, raising=False)
     assert choose_precision(Config(epochs=1, lr=1, precision=setting, encoder=tiny_bert), CPU) == expected
 
 

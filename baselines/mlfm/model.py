@@ -65,7 +65,8 @@ class NodalAttention(nn.Module):
         z = self.w_z(x).float()
         z_aspect = aspect.take(z, sentence)
         same_word = ((word[:, :, None] == word[:, None, :]) & batch.mask[:, None, :]).float()
-        z_word = sentence.pack(same_word @ sentence.pad(z)) / sentence.pack(same_word.sum(-1, keepdim=True))
+        word_sizes = same_word.sum(-1, keepdim=True).clamp(min=1)  # padding belongs to no word
+        z_word = sentence.pack(same_word @ sentence.pad(z)) / sentence.pack(word_sizes)
         words = torch.cat([z_word, e], dim=-1)  # [z̄_v ; e(v)], (T, D + R)
 
         # A word counts once, so its first token stands for it.

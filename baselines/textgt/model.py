@@ -1,20 +1,19 @@
 """TextGT (Yin and Zhong, AAAI 2024), after the authors' released code. `card.toml` lists the departures.
 
-Shapes: B items, N tokens, T tokens of the whole batch (packed), E edges of the whole batch, D width.
+Shapes: B items, N tokens, T tokens of the whole batch (packed), D width.
 """
 
 import math
-from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from absa_bench.baselines.textgt.config import TextGTConfig
+from absa_bench.baselines.textgt.edges import Edges, typed_edges
 from absa_bench.nn import Batch, Encoder, Model
 from absa_bench.nn.layers import MASKED, Attention
 from absa_bench.nn.model import is_pretrained
-from absa_bench.nn.rows import Rows, to_device
+from absa_bench.nn.rows import Rows
 from absa_bench.nn.word_encoder import WordEncoder
 
 
@@ -69,35 +68,6 @@ class TextGT(Model):
         return lr, head_decay if decayed else 0.0
 
 
-class Edges(NamedTuple):
-    """(E,) each. The two ends are rows of the packed sentences."""
-
-    target: Tensor
-    source: Tensor
-    label: Tensor
-
-
-def typed_edges(batch: Batch, self_label: int) -> Edges:
-    """Each arc in both directions under its label, and SELF within a word. Subwords inherit their words' edges.
-
-    Built on the host, since the number of edges would otherwise have to come from the device.
-    """
-    host = Batch(batch.items, torch.device("cpu"))
-    arcs = host.edges.long() * host.relations[:, :, None]  # (B, words, words), 0 for no edge
-    by_word = torch.maximum(arcs, arcs.mT).masked_fill(torch.eye(arcs.shape[1], dtype=torch.bool), self_label)
-    labels = host.to_subwords(by_word).numpy()
-    item, target, source = labels.nonzero()
-    start = np.cumsum([0, *host.sentence.lengths])[item]
-    edges = np.stack([start + target, start + source, labels[item, target, source]])
-    return Edges(*to_device(torch.from_numpy(edges), batch.device))
-
-
-def aggregate(h: Tensor, by_label: Tensor, edges: Edges) -> Tensor:
-    """z_i = H_i + Σ_j ReLU(H_j + by_label[R_ij]): (T, D), (labels, D) -> (T, D)"""
-    messages = h.index_select(0, edges.source).add_(by_label.index_select(0, edges.label)).relu_()  # (E, D)
-    return h.index_add(0, edges.target, messages)
-
-
 class Block(nn.Module):
     """The graph view, then the sequence view: H -> the next H, for the tokens in `rows`."""
 
@@ -117,7 +87,7 @@ class Block(nn.Module):
         self.drop = nn.Dropout(config.dropout)
 
     def forward(self, h: Tensor, edges: Edges, relations: Tensor, sentence: Rows, rows: Rows) -> Tensor:
-        z = aggregate(h, self.w_e(relations).float(), edges)  # W_e acts once on each label, not on each edge
+        z = edges.aggregate(h, self.w_e(relations).float())  # W_e acts once on each label, not on each edge
         g = self.drop(self.graph_norm(self.graph_mlp(z).float()).relu())  # TextGINConv
         t = self.attention_norm(rows.take(g, sentence) + self.drop(self.attention(g, sentence, rows)))
         o: Tensor = self.output_norm(t + self.drop(self.feed_forward(t)))

@@ -8,6 +8,7 @@ from absa_bench.api.figures import plot
 from absa_bench.api.imports import import_predictions
 from absa_bench.api.judging import check, compare, verify
 from absa_bench.api.listing import list_names as list  # noqa: F401 (not in __all__, where it would hide the builtin)
+from absa_bench.api.machine import doctor
 from absa_bench.api.prediction import predict
 from absa_bench.api.studies import study, study_from
 from absa_bench.api.tables import check_table, predictions, table
@@ -20,6 +21,7 @@ __all__ = [
     "check",
     "check_table",
     "compare",
+    "doctor",
     "fetch",
     "import_predictions",
     "load",

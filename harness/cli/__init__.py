@@ -2,7 +2,7 @@
 
 import typer
 
-from absa_bench.cli import data, importing, judge, listing, plot, predict, run, study, table
+from absa_bench.cli import data, importing, judge, listing, machine, plot, predict, run, study, table
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.callback()(machine.main_options)
 app.command()(run.run)
 app.command()(study.study)
 app.command()(table.table)
@@ -24,4 +25,5 @@ app.command("import")(importing.import_predictions)
 app.command()(plot.plot)
 app.command()(predict.predict)
 app.command("list")(listing.list_names)
+app.command()(machine.doctor)
 app.add_typer(data.app, name="data")

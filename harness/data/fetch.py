@@ -9,13 +9,16 @@ from urllib.parse import quote
 
 import pooch
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
-from absa_bench.download import Download, cache_folder, no_answer, writable_cache
+from absa_bench.download import BUSY, Download, cache_folder, no_answer, writable_cache
 from absa_bench.errors import BenchError
 from absa_bench.hashing import file_sha256
 from absa_bench.spec import Source
 
 ORIGIN = "https://raw.githubusercontent.com"
+SCHEMES = ("http://", "https://")
+RETRY = Retry(total=5, connect=2, read=2, backoff_factor=1, status_forcelist=BUSY, raise_on_status=False)
 WAY_OUT = (
     "Run `absa-bench data fetch SUITE` where there is a network and copy the cache (ABSA_BENCH_CACHE), "
     "or set ABSA_BENCH_MIRROR to a folder or URL that holds the files."
@@ -59,7 +62,7 @@ def _fetch_all(sources: list[Source], host: str) -> None:
 
 def _fetch(source: Source, host: str) -> None:
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(timeout=30) if _is_url(host) else _copy
+    downloader = _get if _is_url(host) else _copy
     target = _cached(source)
     causes = []
     for path in filter(None, (source.path, source.second_path)):
@@ -75,6 +78,16 @@ def _fetch(source: Source, host: str) -> None:
     raise BenchError("\n".join([*causes, WAY_OUT]))
 
 
+def _get(url: str, target: str, _: object) -> None:
+    """Tries again while the host is busy, and waits as long as it asks."""
+    with requests.Session() as session:
+        for scheme in SCHEMES:
+            session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+        response = session.get(url, timeout=30)
+    response.raise_for_status()
+    Path(target).write_bytes(response.content)
+
+
 def _copy(location: str, target: str, _: object) -> None:
     shutil.copyfile(Path(location).expanduser(), target)
 
@@ -84,4 +97,4 @@ def _cached(source: Source) -> Path:
 
 
 def _is_url(host: str) -> bool:
-    return host.startswith(("http://", "https://"))
+    return host.startswith(SCHEMES)

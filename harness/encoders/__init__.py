@@ -18,10 +18,13 @@ ENCODERS = {
     "minilm": Repository(
         "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 92_000_000
     ),
+    "modernbert": Repository("answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", 601_000_000),
     "glove": Repository("stanfordnlp/glove"),
 }
 GLOVE_FILE, GLOVE_WIDTH = "glove.840B.300d.zip", 300
-WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
+# In order of preference, whole or in shards. Not pytorch_model.generator.bin, which lies beside deberta-v3-large's.
+WEIGHTS = ("model.safetensors", "model*-of-*.safetensors", "pytorch_model.bin", "pytorch_model*-of-*.bin")
+HASHED_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # of a local folder; stored runs depend on these
 VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 SMALL_FILES = (*VOCABULARIES, "config.json", "*token*.json", "merges.txt", "*.index.json")
 
@@ -53,7 +56,7 @@ def find_encoder(given: str) -> tuple[EncoderFiles, Download | None]:
                 f"The encoder folder {given} has no {lacking}. "
                 "Save both the model and its tokenizer there, with save_pretrained()."
             )
-        return read_encoder(name, files_digest(_files(path, *SMALL_FILES, *WEIGHTS)), path), None
+        return read_encoder(name, files_digest(_files(path, *SMALL_FILES, *HASHED_WEIGHTS)), path), None
     if name not in ENCODERS and (given.count("/") != 1 or given.startswith(("/", ".", "~"))):
         raise BenchError(f"{unknown('encoder', given, ENCODERS)} Or give a hub id (owner/name) or a folder.")
 
@@ -62,6 +65,18 @@ def find_encoder(given: str) -> tuple[EncoderFiles, Download | None]:
         _, download = repository.plan_download(_needed)
         config = repository.get("config.json")  # a few hundred bytes, which the settings depend on
     return read_encoder(name, config.parent.name, config.parent), download
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether a named encoder is in the hub's cache."""
+    if name == "glove":
+        return ENCODERS[name].cached(GLOVE_FILE) is not None
+    config = ENCODERS[name].cached("config.json")
+    return config is not None and is_whole(config.parent)
+
+
+def is_whole(folder: Path) -> bool:
+    return _lacking(folder) is None
 
 
 def read_encoder(name: str, revision: str, folder: Path) -> EncoderFiles:

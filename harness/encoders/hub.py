@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from time import sleep
 
 import huggingface_hub as hub
+from huggingface_hub.errors import HfHubHTTPError
 
-from absa_bench.download import PROBE_SECONDS, Download, no_answer
+from absa_bench.download import BUSY, PROBE_SECONDS, Download, no_answer
 from absa_bench.errors import BenchError
+
+LISTING_WAITS = (1, 4, 16)  # seconds
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Repository:
         if cause := no_answer(hub.constants.ENDPOINT):
             raise self.unavailable(f"{hub.constants.ENDPOINT} does not answer ({cause})")
         try:
-            info = hub.model_info(self.id, revision=self.revision, files_metadata=True, timeout=3 * PROBE_SECONDS)
+            info = self._listing()
         except Exception as error:
             raise self.unavailable(error) from error
         sizes = {file.rfilename: file.size or 0 for file in info.siblings or [] if "/" not in file.rfilename}
@@ -46,6 +51,18 @@ class Repository:
         folder = Path(hub.constants.HF_HUB_CACHE, f"models--{self.id.replace('/', '--')}", "snapshots", info.sha)
         size = sum(sizes[file] for file in files) or self.size
         return folder, Download(f"encoder {self.id}", size, lambda: [self.get(file) for file in files])
+
+    def _listing(self) -> hub.ModelInfo:
+        """The hub's client tries a busy host again for a file, but not for a listing."""
+        ask = partial(hub.model_info, self.id, revision=self.revision, files_metadata=True, timeout=3 * PROBE_SECONDS)
+        for seconds in LISTING_WAITS:
+            try:
+                return ask()
+            except HfHubHTTPError as error:
+                if error.response.status_code not in BUSY:
+                    raise
+            sleep(seconds)
+        return ask()
 
     def unavailable(self, cause: object) -> BenchError:
         first_line = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")

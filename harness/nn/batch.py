@@ -1,5 +1,6 @@
 """What a model sees. Shapes: B items, N sentence subwords, W words."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,8 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from torch import Tensor
 
 from absa_bench.errors import RunFailed
-from absa_bench.nn.rows import Rows, to_device
+from absa_bench.nn.rows import PackedRows, PaddedRows, Rows, to_device
 from absa_bench.nn.tokenised import TokenisedItem, Tree
+
+WIDTH_STEP = 8  # on a GPU. Fused attention wants a multiple of 8, and Apple's backend keeps a graph for each shape
 
 
 class Batch:
@@ -19,13 +22,18 @@ class Batch:
     def __init__(self, items: Sequence[TokenisedItem], device: torch.device) -> None:
         self.items = items
         self.device = device
-        self.width = max(len(item.sentence) for item in items)
+        self.padded = device.type != "cpu"  # see `rows.py`
+        if self.padded:  # as wide as the pairs, so that one number sets every shape
+            self.width = round_up(max(len(item.ids) for item in items), WIDTH_STEP)
+        else:
+            self.width = max(len(item.sentence) for item in items)
 
     def __len__(self) -> int:
         return len(self.items)
 
     def rows(self, spans: Sequence[range]) -> Rows:
-        return Rows(spans, self.width, self.device)
+        layout = PaddedRows if self.padded else PackedRows
+        return layout(spans, self.width, self.device)
 
     @cached_property
     def sentence(self) -> Rows:
@@ -48,50 +56,50 @@ class Batch:
     @cached_property
     def word_index(self) -> Tensor:
         """(B, N) the word of each subword, counted from 0."""
-        return self.stack([item.word_index for item in self.items], np.int64)
+        return self.stack([item.word_index for item in self.items], np.int64, (self.width,))
 
     @cached_property
     def offsets(self) -> Tensor:
         """(B, N) subwords from the aspect's nearer end: negative before it, 0 inside it."""
         positions = [(np.arange(len(item.sentence)), item.aspect) for item in self.items]
-        return self.stack([at - at.clip(aspect[0], aspect[-1]) for at, aspect in positions], np.int64)
+        return self.stack([at - at.clip(aspect[0], aspect[-1]) for at, aspect in positions], np.int64, (self.width,))
 
     @cached_property
     def vectors(self) -> Tensor:
         """(B, N, width) on word vectors only."""
-        return self.stack([item.vectors for item in self.items], np.float32)
+        return self.stack([item.vectors for item in self.items], np.float32, (self.width,))
 
     @cached_property
     def heads(self) -> Tensor:
         """(B, W) each word's head, counted from 1; 0 for a root."""
-        return self.stack([tree.parse.heads for tree in self._trees], np.int64)
+        return self.stack([tree.parse.heads for tree in self._trees], np.int64, (self._words,))
 
     @cached_property
     def tags(self) -> Tensor:
         """(B, W) parts of speech, as indices into `config.tags`."""
-        return self.stack([tree.tags for tree in self._trees], np.int64)
+        return self.stack([tree.tags for tree in self._trees], np.int64, (self._words,))
 
     @cached_property
     def relations(self) -> Tensor:
         """(B, W) the label of the arc from each word's head, as indices into `config.relations`."""
-        return self.stack([tree.relations for tree in self._trees], np.int64)
+        return self.stack([tree.relations for tree in self._trees], np.int64, (self._words,))
 
     @cached_property
     def edges(self) -> Tensor:
         """(B, W, W) 1 at [dependent, head]."""
-        return self.stack([tree.edges for tree in self._trees], np.float32)
+        return self.stack([tree.edges for tree in self._trees], np.float32, (self._words, self._words))
 
     @cached_property
     def arcs(self) -> Tensor:
         """(B, W, W) the probability of each [dependent, head]; `edges` if the parser gives only a tree."""
         arcs = [tree.edges if tree.parse.arcs is None else tree.parse.arcs for tree in self._trees]
-        return self.stack(arcs, np.float32)
+        return self.stack(arcs, np.float32, (self._words, self._words))
 
     @cached_property
     def hops(self) -> Tensor:
         """(B, N) edges between each subword's word and the nearest aspect word; infinite if there is no path."""
         pairs = zip(self._trees, self.items, strict=True)
-        return self.stack([tree.hops[item.word_index] for tree, item in pairs], np.float32)
+        return self.stack([tree.hops[item.word_index] for tree, item in pairs], np.float32, (self.width,))
 
     @cached_property
     def adjacency(self) -> Tensor:
@@ -105,13 +113,23 @@ class Batch:
         inherited = matrix[item, self.word_index[:, :, None], self.word_index[:, None, :]]
         return inherited * (self.mask[:, :, None] & self.mask[:, None, :])
 
-    def stack(self, values: Sequence[ArrayLike], dtype: DTypeLike) -> Tensor:
-        """An array for each item -> one zero-padded tensor on the batch's device."""
+    def stack(self, values: Sequence[ArrayLike], dtype: DTypeLike, shape: tuple[int, ...] = ()) -> Tensor:
+        """An array for each item -> one zero-padded tensor on the batch's device.
+
+        `shape` gives an item's first dimensions. The others are those of the largest array.
+        """
         arrays = [np.asarray(value) for value in values]
-        padded = np.zeros((len(arrays), *np.max([array.shape for array in arrays], axis=0)), dtype)
+        largest = np.max([array.shape for array in arrays], axis=0)
+        padded = np.zeros((len(arrays), *shape, *largest[len(shape) :]), dtype)
         for target, array in zip(padded, arrays, strict=True):
             target[tuple(map(slice, array.shape))] = array
         return to_device(torch.from_numpy(padded), self.device)
+
+    @cached_property
+    def _words(self) -> int:
+        """W. A sentence that was cut keeps its whole parse, so W can exceed N."""
+        most = max(len(tree.tags) for tree in self._trees)
+        return round_up(most, self.width) if self.padded else most
 
     @property
     def _trees(self) -> list[Tree]:
@@ -119,3 +137,7 @@ class Batch:
         if len(trees) < len(self):
             raise RunFailed("the model reads a parse, so its class must set needs_parse = True")
         return trees
+
+
+def round_up(count: int, step: int) -> int:
+    return step * math.ceil(count / step)

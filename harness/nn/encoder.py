@@ -1,17 +1,18 @@
 """A pretrained encoder over `[CLS] sentence [SEP] aspect [SEP]`. Shapes: B items, N subwords, D width."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel
 
 from absa_bench.errors import RunFailed
+from absa_bench.nn.backbone import load_backbone
 from absa_bench.nn.batch import Batch
-from absa_bench.nn.packing import run_encoder
-from absa_bench.nn.rows import Rows
+from absa_bench.nn.packing import run_packed
+from absa_bench.nn.padding import run_padded
+from absa_bench.nn.rows import PackedRows, Rows
 from absa_bench.spec import EncoderFiles
 
 
@@ -28,8 +29,8 @@ class Encoder(nn.Module):
         super().__init__()
         if checkpoint is None:
             raise RunFailed("the model builds an Encoder, but its card names none")
-        self.width, self.heads = checkpoint.width, checkpoint.heads
-        self.backbone = _load(checkpoint)
+        self.width, self.heads, self.positions = checkpoint.width, checkpoint.heads, checkpoint.positions
+        self.backbone = load_backbone(checkpoint)
         self.pooler: nn.Module | None = None
         if pooler:
             self.pooler = getattr(getattr(self.backbone, "pooler", None), "dense", None) or nn.Linear(
@@ -44,21 +45,36 @@ class Encoder(nn.Module):
         return batch.sentence.pad(self.encode(batch).tokens)
 
     def encode(self, batch: Batch) -> Encoding:
-        pairs = _pairs(batch)
-        states = pairs.pad(self._run(batch, pairs, wanted=pairs))
-        sentences = Rows([item.sentence for item in batch.items], pairs.shape[1], batch.device)
+        if batch.padded:
+            states = self._run_padded(batch)
+            # The special tokens before the sentence are the same in every pair.
+            from_sentence = states[:, batch.items[0].sentence.start :]
+            widened = nn.functional.pad(from_sentence, (0, 0, 0, batch.width - from_sentence.shape[1]))
+            tokens = batch.sentence.pack(widened)
+        else:
+            pairs = _packed_pairs(batch)
+            states = pairs.pad(self._run_packed(batch, pairs, wanted=pairs))
+            tokens = PackedRows([item.sentence for item in batch.items], pairs.shape[1], batch.device).pack(states)
         first = states[:, 0]
-        return Encoding(sentences.pack(states), first, self.pooler(first).tanh() if self.pooler else None)
+        return Encoding(tokens, first, self.pooler(first).tanh() if self.pooler else None)
 
     def first(self, batch: Batch) -> Tensor:
         """(B, D) `encode(batch).first`, for less work."""
-        pairs = _pairs(batch)
-        return self._run(batch, pairs, wanted=Rows([range(1)] * len(batch), pairs.shape[1], batch.device))
+        if batch.padded:
+            return self._run_padded(batch)[:, 0]
+        pairs = _packed_pairs(batch)
+        return self._run_packed(batch, pairs, wanted=PackedRows([range(1)] * len(batch), pairs.shape[1], batch.device))
 
-    def _run(self, batch: Batch, pairs: Rows, wanted: Rows) -> Tensor:
+    def _run_packed(self, batch: Batch, pairs: Rows, wanted: Rows) -> Tensor:
         ids = pairs.pack(batch.stack([item.ids for item in batch.items], np.int64))
         types = pairs.pack(batch.stack([item.types for item in batch.items], np.int64))
-        return run_encoder(self.backbone, ids, types, pairs, wanted)
+        return run_packed(self.backbone, ids, types, pairs, wanted)
+
+    def _run_padded(self, batch: Batch) -> Tensor:
+        columns = [(item.ids, item.types, [1] * len(item.ids)) for item in batch.items]
+        width = min(batch.width, self.positions)  # rounding up must not pass the last position
+        ids, types, mask = batch.stack(columns, np.int64, shape=(3, width)).unbind(1)  # in one copy
+        return run_padded(self.backbone, ids, types, mask.bool())
 
     def train_only(self, ids: Iterable[int]) -> None:
         """Spares the optimiser the embedding rows that no training item uses."""
@@ -71,22 +87,9 @@ class Encoder(nn.Module):
             self.backbone.set_input_embeddings(nn.Embedding.from_pretrained(whole, freeze=False))
 
 
-def _pairs(batch: Batch) -> Rows:
+def _packed_pairs(batch: Batch) -> Rows:
     spans = [range(len(item.ids)) for item in batch.items]
-    return Rows(spans, max(map(len, spans)), batch.device)
-
-
-def _load(checkpoint: EncoderFiles) -> Any:
-    # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
-    if not checkpoint.pretrained:
-        return AutoModel.from_config(AutoConfig.from_pretrained(checkpoint.folder), dtype=torch.float32)
-    # On CUDA, transformers would otherwise fetch unpinned kernels from the hub at the first evaluation.
-    backbone, report = AutoModel.from_pretrained(
-        checkpoint.folder, dtype=torch.float32, use_kernels=False, output_loading_info=True
-    )
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
-        raise RunFailed(f"the encoder's weights lack {missing[0]} ({len(missing)} in all)")
-    return backbone
+    return PackedRows(spans, max(map(len, spans)), batch.device)
 
 
 class RowsInUse(nn.Module):

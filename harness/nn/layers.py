@@ -13,6 +13,11 @@ def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
     return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
 
 
+def look_up(table: Tensor, index: Tensor) -> Tensor:
+    """`table[index]`, whose backward pass would sort on a GPU."""
+    return table[index] if table.is_cpu else nn.functional.embedding(index, table)
+
+
 def mlp(*widths: int) -> nn.Sequential:
     """Two affine maps around a GELU."""
     inputs, hidden, outputs = widths

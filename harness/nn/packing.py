@@ -1,4 +1,4 @@
-"""Runs a transformers encoder's own layers on a batch's pairs laid end to end, with no work on padding.
+"""Runs a transformers encoder on a CPU: its own layers, on a batch's pairs laid end to end, with no work on padding.
 
 Only attention has to know where one pair ends, so only attention is written out here.
 Shapes: T tokens, D width, H heads of width d, and Q queries and L tokens in one pair.
@@ -10,33 +10,33 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from absa_bench.nn.rows import Rows, to_device
+from absa_bench.nn.backbone import BERT_LIKE, first_position, is_deberta_v3, run_whole
+from absa_bench.nn.rows import Rows
 
-Scorer = Callable[[Tensor, Tensor], Tensor]  # (..., H, Q, d), (..., H, L, d) -> (..., H, Q, L)
+Scorer = Callable[[Tensor, Tensor], Tensor]  # (H, Q, d), (H, L, d) -> (H, Q, L)
 Projections = tuple[Tensor, Tensor, Tensor]  # queries, keys and values, each (T, H, d)
-BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 
 
-def run_encoder(backbone: Any, ids: Tensor, types: Tensor, pairs: Rows, wanted: Rows) -> Tensor:
+def run_packed(backbone: Any, ids: Tensor, types: Tensor, pairs: Rows, wanted: Rows) -> Tensor:
     """The last states of `wanted`, which is `pairs` or the start of each. The last layer skips the rest."""
     config = backbone.config
     if config.model_type in BERT_LIKE:
-        first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
         attention: BertAttention | DebertaAttention = BertAttention()
-    elif _is_deberta_v3(config):
-        first_position, attention = 0, DebertaAttention(backbone, pairs)
+    elif is_deberta_v3(config):
+        attention = DebertaAttention(backbone, pairs)
     else:
-        return wanted.take(_run_padded(backbone, ids, types, pairs), pairs)
+        padded = run_whole(backbone, pairs.pad(ids), pairs.pad(types), pairs.mask, pairs.mask.long())
+        return wanted.take(pairs.pack(padded), pairs)
 
-    states: Tensor = backbone.embeddings(ids[None], types[None], pairs.position[None] + first_position).squeeze(0)
+    positions = pairs.position[None] + first_position(config)
+    states: Tensor = backbone.embeddings(ids[None], types[None], positions).squeeze(0)
     for layer in backbone.encoder.layer:
         own, rows = layer.attention.self, wanted if layer is backbone.encoder.layer[-1] else pairs
         asking = rows.take(states, pairs)
         query, key, value = (
             _by_head(own, *pair) for pair in zip(attention.maps(own), (asking, states, states), strict=True)
         )
-        attend = attend_in_turn if states.is_cpu else attend_at_once
-        context = attend((query, key, value), attention.scorer(own), own.dropout, rows, pairs)
+        context = attend_in_turn((query, key, value), attention.scorer(own), own.dropout, rows, pairs)
         attended = layer.attention.output(context.flatten(1), asking)
         states = layer.output(layer.intermediate(attended), attended)
     return states
@@ -51,13 +51,6 @@ def attend_in_turn(qkv: Projections, score: Scorer, dropout: Any, rows: Rows, pa
     with torch.autocast("cpu", enabled=False):
         weights = (dropout(score(query, key).softmax(-1)) for query, key in zip(queries, keys, strict=True))
         return torch.cat([torch.bmm(*pair).transpose(0, 1) for pair in zip(weights, values, strict=True)])
-
-
-def attend_at_once(qkv: Projections, score: Scorer, dropout: Any, rows: Rows, pairs: Rows) -> Tensor:
-    """The same on a padded view, which spares a GPU many small kernels."""
-    query, key, value = (own.pad(tensor).transpose(1, 2) for tensor, own in zip(qkv, (rows, pairs, pairs), strict=True))
-    scores = score(query, key).float().masked_fill(~pairs.mask[:, None, None, :], -torch.inf)
-    return rows.pack((dropout(scores.softmax(-1)) @ value).transpose(1, 2))
 
 
 class BertAttention:
@@ -77,7 +70,7 @@ class DebertaAttention:
         buckets = backbone.encoder.get_rel_pos(torch.empty(pairs.shape[1], 0))[0]
         rows = (buckets + len(table) // 2).clamp(0, len(table) - 1)
         low, high = int(rows.min()), int(rows.max())
-        self.distances, self.index = table[low : high + 1], to_device(rows - low, table.device)
+        self.distances, self.index = table[low : high + 1], rows - low
 
     def maps(self, own: Any) -> tuple[Any, Any, Any]:
         return own.query_proj, own.key_proj, own.value_proj
@@ -100,20 +93,3 @@ class DebertaAttention:
 
 def _by_head(own: Any, linear: Any, states: Tensor) -> Tensor:
     return torch.unflatten(linear(states), -1, (own.num_attention_heads, -1))
-
-
-def _is_deberta_v3(config: Any) -> bool:
-    return bool(
-        config.model_type == "deberta-v2"
-        and config.relative_attention
-        and getattr(config, "share_att_key", False)
-        and set(config.pos_att_type or ()) == {"c2p", "p2c"}
-        and not getattr(config, "conv_kernel_size", 0)
-    )
-
-
-def _run_padded(backbone: Any, ids: Tensor, types: Tensor, pairs: Rows) -> Tensor:
-    """For any other architecture: padded to the batch's longest pair."""
-    padded = pairs.pad(ids).masked_fill(~pairs.mask, backbone.config.pad_token_id or 0)
-    segments = {"token_type_ids": pairs.pad(types)} if getattr(backbone.config, "type_vocab_size", 0) > 1 else {}
-    return pairs.pack(backbone(input_ids=padded, attention_mask=pairs.mask.long(), **segments).last_hidden_state)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,11 @@ from transformers import AutoTokenizer
 
 from absa_bench.data.item import Item, Parse
 from absa_bench.encoders.vectors import Vector, word_vectors
+from absa_bench.errors import BenchError
 from absa_bench.spec import Config, EncoderFiles
 
 RESERVED = ("<padding>", "<unknown>")  # the first two entries of the tag and relation vocabularies
+PLAIN_WORDS = ("the", "battery", "of", "my", "Toshiba", "is", "unbelievably", "good")
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,13 @@ class TokenisedItem:
 class PairTokenizer:
     """Splits words into subwords one at a time, and lays out a pair the way its encoder expects."""
 
-    def __init__(self, encoder: EncoderFiles) -> None:
+    def __init__(self, encoder: EncoderFiles, prefix: str | None = None) -> None:
+        """`prefix` goes before each word. Kept weights name the one that they were trained with."""
         # Without the prefix space, RoBERTa reads every word as the continuation of another.
-        self.tokenizer = AutoTokenizer.from_pretrained(encoder.folder, add_prefix_space=True)
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(encoder.folder, add_prefix_space=True)
+        except Exception as error:  # the tokenizers library raises the base class
+            raise BenchError(f"The tokenizer in {encoder.folder} does not load: {error}") from error
         probe = self.tokenizer(["a"], ["a"], is_split_into_words=True, return_token_type_ids=True)
         segments = probe.sequence_ids()
         # Special tokens, and one slot for each segment: (segment or None, id, type).
@@ -65,16 +72,35 @@ class PairTokenizer:
             for index, entry in enumerate(zip(segments, probe["input_ids"], probe["token_type_ids"], strict=True))
             if entry[0] is None or segments.index(entry[0]) == index
         ]
+        self.prefix = self._choose_prefix(encoder.name) if prefix is None else prefix
 
     def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
         distinct = list(set(words))
-        # A "[SEP]" in a review is text. Spelling it out keeps it so in every tokenizer.
-        special = self.tokenizer.all_special_tokens
-        spelled = [list(word) if any(token in word for token in special) else [word] for word in distinct]
-        encoded = self.tokenizer(spelled, is_split_into_words=True, add_special_tokens=False)
         # A word such as a zero-width space has no subword, but still needs a node in the graph.
         unknown = [self.tokenizer.unk_token_id]
-        return {word: ids or unknown for word, ids in zip(distinct, encoded["input_ids"], strict=True)}
+        return {word: ids or unknown for word, ids in zip(distinct, self._split(distinct, self.prefix), strict=True)}
+
+    def _split(self, words: Sequence[str], prefix: str) -> list[list[int]]:
+        # A "[SEP]" in a review is text. Spelling it out keeps it so in every tokenizer.
+        special = self.tokenizer.all_special_tokens
+        spelled = [list(word) if any(token in word for token in special) else [word] for word in words]
+        prefixed = [[prefix + part for part in parts] for parts in spelled]
+        ids: list[list[int]] = self.tokenizer(prefixed, is_split_into_words=True, add_special_tokens=False)["input_ids"]
+        return ids
+
+    def _choose_prefix(self, name: str) -> str:
+        """What a word needs before it to be split as in running text. ModernBERT ignores `add_prefix_space`."""
+        opening = self.tokenizer("a", add_special_tokens=False)["input_ids"]
+        whole = self.tokenizer(" ".join(["a", *PLAIN_WORDS]), add_special_tokens=False)["input_ids"][len(opening) :]
+        by_word = {prefix: [*chain(*self._split(PLAIN_WORDS, prefix))] for prefix in ("", " ")}
+        for prefix, ids in by_word.items():
+            if ids == whole:
+                return prefix
+        ours, theirs = (" ".join(self.tokenizer.convert_ids_to_tokens(ids)) for ids in (by_word[""], whole))
+        raise BenchError(
+            f"The encoder '{name}' cannot be used: its tokenizer splits words one at a time ({ours}) "
+            f"differently from running text ({theirs}). Give --encoders another one."
+        )
 
     def spell(self, tokenised: TokenisedItem, item: Item) -> list[str]:
         pieces = self.tokenizer.convert_ids_to_tokens(tokenised.ids[tokenised.sentence.start : tokenised.sentence.stop])
@@ -96,8 +122,8 @@ class NoTokenizer:
 Tokenizer = PairTokenizer | NoTokenizer
 
 
-def load_tokenizer(encoder: EncoderFiles | None) -> Tokenizer:
-    return PairTokenizer(encoder) if encoder and not encoder.vectors else NoTokenizer()
+def load_tokenizer(encoder: EncoderFiles | None, prefix: str | None = None) -> Tokenizer:
+    return PairTokenizer(encoder, prefix) if encoder and not encoder.vectors else NoTokenizer()
 
 
 def vocabulary(names: Iterable[str]) -> tuple[str, ...]:

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from filelock import BaseFileLock, Timeout
 
 from absa_bench.errors import StorageError
+from absa_bench.runner.crash import Crash
 from absa_bench.runner.job import Job
-from absa_bench.runner.worker import Crash, Message
+from absa_bench.runner.worker import Message
 from absa_bench.store import Failure, Run, Store
 
 Report = Callable[[Job, Message | None], None]  # None: another command has stored this run
@@ -26,14 +27,16 @@ class JobQueue:
     def unfinished(self) -> bool:
         return bool(self.waiting or self.held)
 
-    def claim(self) -> Job | None:
-        """The first waiting job that no other command is training."""
-        for job in list(self.waiting):
+    def claim(self, suits: Callable[[Job], bool] = lambda job: True) -> Job | None:
+        """The first waiting job that suits, and that no other command is training."""
+        locked = 0
+        for job in filter(suits, list(self.waiting)):
             lock = self.store.lock(job.experiment, job.seed)
             try:
                 with self._writing():
                     lock.acquire(blocking=False)
             except Timeout:
+                locked += 1
                 continue
             self.waiting.remove(job)
             if not job.needs.are_met(self.store, job.experiment, job.seed):
@@ -41,8 +44,8 @@ class JobQueue:
                 return job
             lock.release()
             self.report(job, None)
-        if self.waiting and not self.held and not self.said_waiting:
-            log.info("Waiting for another command, which is training %d of these runs.", len(self.waiting))
+        if locked and not self.held and not self.said_waiting:
+            log.info("Waiting for another command, which is training %d of these runs.", locked)
             self.said_waiting = True
         return None
 
@@ -58,6 +61,11 @@ class JobQueue:
                 self.store.drop_state(job.experiment, job.seed)
         self.held.pop(job).release()
         self.report(job, outcome)
+
+    def put_back(self, job: Job) -> None:
+        """For another try, from the state that it last saved."""
+        self.held.pop(job).release()
+        self.waiting.insert(0, job)
 
     def release(self) -> None:
         while self.held:

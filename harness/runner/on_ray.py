@@ -16,11 +16,12 @@ from typing import Any
 
 from absa_bench.download import PROBE_SECONDS, cache_folder
 from absa_bench.errors import BenchError
+from absa_bench.runner.crash import Crash
 from absa_bench.runner.job import Job
 from absa_bench.runner.job_files import Files, pack, unpacked
 from absa_bench.runner.job_queue import JobQueue
 from absa_bench.runner.request import Request
-from absa_bench.runner.worker import Crash, attempt, handling
+from absa_bench.runner.worker import attempt, handling
 from absa_bench.store import Run
 from absa_bench.systems import Context, Slot
 
@@ -58,7 +59,7 @@ def train_on_ray(queue: JobQueue, request: Request) -> None:
                     try:
                         outcome = ray.get(done)
                     except ray.exceptions.RayError as error:
-                        outcome = Crash(f"Ray could not run it ({type(error).__name__})", str(error), resumable=True)
+                        outcome = Crash(f"Ray could not run it ({type(error).__name__})", str(error), blame="outside")
                     queue.finish(running.pop(done), outcome)
         finally:
             queue.release()

@@ -9,6 +9,8 @@ from absa_bench import registry
 from absa_bench.data.fetch import is_cached, missing_data
 from absa_bench.data.parsers import Parser, find_parser, split_parser_name
 from absa_bench.data.splits import OwnDataset
+from absa_bench.devices import Choice, choose_devices, find_devices
+from absa_bench.devices.trial import Trial
 from absa_bench.download import Download
 from absa_bench.errors import BenchError, Problems, unknown
 from absa_bench.runner import experiments
@@ -17,7 +19,6 @@ from absa_bench.runner.own_data import own_dataset
 from absa_bench.runner.request import Request, seed_numbers
 from absa_bench.spec import TEST, Dataset, Suite, own_suite
 from absa_bench.store import Experiment, Run, Store
-from absa_bench.systems.trained.hardware import find_devices
 
 
 class PlannedRun(NamedTuple):
@@ -54,7 +55,7 @@ class Plan:
     experiments: list[Experiment]  # in step with the grid's points
     identified: bool  # whether they have their fingerprints, which takes the data and the parser
     seeds: list[int]
-    devices: list[str]
+    devices: list[str]  # as torch lists them
     parser: Parser | None
     downloads: list[Download]
     notes: list[str]
@@ -66,6 +67,13 @@ class Plan:
     @property
     def needs(self) -> Needs:
         return Needs(self.suite.test_set, self.request.keep_weights)
+
+    @cached_property
+    def hardware(self) -> Choice:
+        """The devices that work. Trying a GPU takes seconds, so it waits until there is something to train."""
+        if self.request.ray:  # the nodes have their own
+            return Choice([Trial(device=device) for device in self.devices], notes=[])
+        return choose_devices(self.request.device)
 
     @cached_property
     def runs(self) -> list[PlannedRun]:

@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from absa_bench import metrics
+from absa_bench.runner.crash import Crash
 from absa_bench.runner.job import Job
 from absa_bench.runner.job_queue import Report
-from absa_bench.runner.worker import Crash, Message
+from absa_bench.runner.worker import Message
 from absa_bench.store import Run
 from absa_bench.wording import duration
 

@@ -1,11 +1,13 @@
 """How many runs this machine can train side by side, and where."""
 
 from collections.abc import Iterator
+from itertools import cycle, islice, repeat
 from pathlib import Path
 
 import joblib
 import psutil
 
+from absa_bench.devices.trial import Trial
 from absa_bench.systems import Slot
 
 CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -13,19 +15,32 @@ CORES_PER_THREAD = 4  # so a large machine trains four runs at once, or more
 MOST_THREADS = 8  # more do little for a batch of 16
 
 
-def choose_slots(memory: list[int], devices: list[str], workers: int | None, threads: int | None) -> list[Slot]:
-    """A worker a GPU, or a worker a core: two runs on a thread each finish before two in turn on both.
+def choose_slots(memory: list[int], devices: list[Trial], workers: int | None, threads: int | None) -> list[Slot]:
+    """`memory` has the bytes that each run needs.
 
-    `memory` has the bytes that each run needs.
+    On a CPU, two runs on a thread each finish before two in turn on both. On a GPU, one run keeps a core busy with
+    launching operations and leaves the GPU mostly idle, so it takes as many runs as its free memory holds.
     """
-    cores = usable_cores()
-    # Rounding depends on the threads, so they depend on the machine alone, and not on the size of the grid.
-    threads = threads or max(1, min(cores // CORES_PER_THREAD, MOST_THREADS))
+    cores, needed = usable_cores(), max(memory, default=1)
+    on_cpu = devices[0].device == "cpu"
+    if threads is None:
+        # Rounding depends on the threads, so they depend on the machine alone, and not on the size of the grid.
+        threads = max(1, min(cores // CORES_PER_THREAD, MOST_THREADS)) if on_cpu else 1
+    places = list(repeat("cpu", max(1, cores // threads))) if on_cpu else _places_on_gpus(devices, needed)
     if workers is None:
-        room = free_memory() // max(memory, default=1)
-        workers = min(room, cores // threads if devices == ["cpu"] else len(devices))
+        most_by_cores = max(cores // threads, len(devices))
+        workers = min(len(places), most_by_cores, free_memory() // needed)
+    else:
+        places = [trial.device for trial in devices]
     workers = max(1, min(workers, len(memory)))
-    return [Slot(devices[index % len(devices)], threads) for index in range(workers)]
+    return [Slot(device, threads) for device in islice(cycle(places), workers)]
+
+
+def _places_on_gpus(devices: list[Trial], needed: int) -> list[str]:
+    """A GPU's name for each run that it has room for, taking the GPUs in turn. If none has room, the freest."""
+    room = {trial.device: 1 if trial.free_memory is None else trial.free_memory // needed for trial in devices}
+    places = [device for turn in range(max(room.values())) for device in room if turn < room[device]]
+    return places or [max(devices, key=lambda trial: trial.free_memory or 0).device]
 
 
 def usable_cores() -> int:

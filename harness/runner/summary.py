@@ -21,7 +21,7 @@ MIXED_ENCODERS = (
 
 def slots_for(plan: Plan) -> list[Slot]:
     memory = [run.point.system.memory(run.point.config) for run in plan.missing]
-    return choose_slots(memory, plan.devices, plan.request.workers, plan.request.threads)
+    return choose_slots(memory, plan.hardware.usable, plan.request.workers, plan.request.threads)
 
 
 def describe(plan: Plan) -> list[str]:
@@ -97,15 +97,25 @@ def _training_lines(plan: Plan) -> list[str]:
     else:
         workers = f"{counted(len(slots), 'worker')} of {counted(slots[0].threads, 'thread')}"
         lines.append(f"Train     {count}, by {workers} on {listed(slot.device for slot in slots)}")
+        lines += _device_lines(plan, slots)
         lines.append(f"Time      roughly {duration(seconds)}")
 
     cores = usable_cores()
-    if cores >= 2 * len(slots) * slots[0].threads and plan.devices == ["cpu"] and seconds > 300:
+    if cores >= 2 * len(slots) * slots[0].threads and slots[0].device == "cpu" and seconds > 300:
         lines.append(f"Note      --threads {cores // len(slots)} would use the idle cores, and round differently.")
     if seconds > HOUR and plan.grid.points[0].recipe == "paper":
         quick = replace(request, recipe="quick", encoders=())
         lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick.command_line}")
     return lines
+
+
+def _device_lines(plan: Plan, slots: list[Slot]) -> list[str]:
+    lines, workers = [], Counter(slot.device for slot in slots)
+    for trial in plan.hardware.usable:
+        if trial.free_memory is not None:
+            room = f"{trial.free_memory / 1e9:.1f} GB free, {counted(workers[trial.device], 'run')} at a time"
+            lines.append(f"Device    {trial.device}: {trial.name}, {room}")
+    return lines + [f"Device    {note}" for note in plan.hardware.notes]
 
 
 def _seconds(plan: Plan, slots: list[Slot]) -> float:

@@ -1,15 +1,14 @@
 """A process that trains the jobs sent down its pipe, so that one run's crash takes no other with it."""
 
+import gc
 import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
@@ -17,38 +16,25 @@ from typing import Any
 
 import torch
 
-from absa_bench.errors import BenchError, Paused, RunFailed
+from absa_bench.runner import crash
+from absa_bench.runner.crash import Crash
 from absa_bench.runner.job import Job, run_job
 from absa_bench.store import Run
 from absa_bench.systems import Context, Slot
 
 START_METHOD = "spawn"  # a fork cannot use CUDA
-
-
-@dataclass(frozen=True)
-class Crash:
-    cause: str  # stored, so it holds no path
-    details: str = ""
-    resumable: bool = False  # the fault was not the run's own, so its saved state is still good
-
-
+STOP = "stop"  # sent down the pipe, because on Windows a signal would kill the worker before it has saved
 Message = float | Run | Crash  # the share done, or the outcome
 
 
 def attempt(job: Job, context: Context) -> Run | Crash:
     try:
+        if context.slot.device.startswith("cuda"):
+            torch.cuda.set_device(context.slot.device)  # or pinning memory would open a context on the first GPU
+            gc.collect()  # frees whatever the run before has left on the GPU
         return run_job(job, context)
-    except Paused:
-        return Crash("its process was told to stop", resumable=True)
-    except (MemoryError, torch.OutOfMemoryError):
-        return Crash("it ran out of memory. Lower --workers", resumable=True)
-    except RunFailed as error:
-        return Crash(str(error))
-    except BenchError as error:
-        return Crash("an input could not be used", str(error))
     except Exception as error:  # noqa: BLE001 (whatever it is, the other runs go on)
-        code = job.system.code
-        return Crash(type(error).__name__, code.explain(error) if code else traceback.format_exc())
+        return crash.from_error(error, job.system.code)
 
 
 class Worker:
@@ -66,14 +52,17 @@ class Worker:
         with suppress(OSError):  # if it has died, `receive` says so
             self.pipe.send((job, state_path))
 
+    def ask_to_stop(self) -> None:
+        with suppress(OSError):
+            self.pipe.send(STOP)
+
     def receive(self) -> Message | None:
         """None if the worker only had something to log."""
         try:
             message: Message | logging.LogRecord = self.pipe.recv()
         except (EOFError, OSError):
             self.process.join()
-            cause = f"its process died with status {self.process.exitcode}. If memory ran out, lower --workers"
-            return Crash(cause, resumable=True)
+            return crash.from_exit_status(self.process.exitcode)
         if isinstance(message, logging.LogRecord):
             logging.getLogger(message.name).handle(message)
             return None
@@ -109,15 +98,18 @@ def _without_main_module() -> Iterator[None]:
 
 def _serve(pipe: Connection, slot: Slot) -> None:
     stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())  # a batch system sends it to every process
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, a child does not inherit this
     threading.Thread(target=_end_with_parent, daemon=True).start()
     logger = logging.getLogger("absa_bench")
     logger.addHandler(_ToParent(pipe))
     logger.setLevel(logging.INFO)
     with suppress(EOFError, ConnectionError):
         while True:
-            job, state_path = pipe.recv()
-            pipe.send(attempt(job, Context(slot, pipe.send, state_path, stop.is_set)))
+            if (order := pipe.recv()) == STOP:  # for a run that has ended since
+                continue
+            job, state_path = order
+            pipe.send(attempt(job, Context(slot, pipe.send, state_path, lambda: stop.is_set() or pipe.poll())))
             stop.clear()
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from absa_bench.models.ghi.config import GHIConfig
 from absa_bench.models.ghi.incidence import EDGE_TYPES, EPSILON, FEATURES, UNREACHABLE, Hypergraph
-from absa_bench.nn.layers import MASKED, Attention
+from absa_bench.nn.layers import MASKED, Attention, look_up
 from absa_bench.nn.rows import Rows
 
 
@@ -46,7 +46,7 @@ class StructuralBias(nn.Module):
         paths = graph.path_buckets()[:, :tokens, :, None] == torch.arange(len(self.by_path), device=kinds.device)
         # A product with one-hot rows has a far cheaper backward pass than indexing.
         bias = paths.float() @ self.by_path
-        return (bias if self.by_kind is None else bias + self.by_kind[kinds]).permute(0, 3, 1, 2)
+        return (bias if self.by_kind is None else bias + look_up(self.by_kind, kinds)).permute(0, 3, 1, 2)
 
 
 class Graphormer(Attention):

@@ -15,7 +15,7 @@ from absa_bench.models.ghi.attention import Graphormer, IncidenceAttention
 from absa_bench.models.ghi.config import GHIConfig
 from absa_bench.models.ghi.incidence import EDGE_TYPES, STATIC_EDGES, AdaptiveIncidence, Hypergraph, static_hypergraph
 from absa_bench.nn import Batch, Encoder, Model
-from absa_bench.nn.layers import SelfAttention, mlp
+from absa_bench.nn.layers import SelfAttention, look_up, mlp
 from absa_bench.nn.rows import Rows
 
 
@@ -108,7 +108,7 @@ class EdgePool(nn.Module):
 
     def forward(self, pooled: Tensor, types: Tensor, prototypes: Tensor | None) -> Tensor:
         priors = 0 if prototypes is None else nn.functional.pad(prototypes, (0, 0, STATIC_EDGES, 0))
-        z: Tensor = self.norm(self.w_z(pooled) + self.tau[types] + priors)
+        z: Tensor = self.norm(self.w_z(pooled) + look_up(self.tau, types) + priors)
         return z
 
 
@@ -127,7 +127,7 @@ class Fusion(nn.Module):
         self, h_loc: Tensor, h_glob: Tensor, c: Tensor, a: Tensor, batch: Batch
     ) -> tuple[Tensor, Tensor, Tensor]:
         sentence, aspect = batch.sentence, batch.aspect
-        anchors = torch.cat([c, a], dim=-1).index_select(0, sentence.item)  # (T, 2D)
+        anchors = sentence.spread(torch.cat([c, a], dim=-1))  # (T, 2D)
         gate = self.gate(torch.cat([h_glob, h_loc, anchors], dim=-1)).float().sigmoid()
         u = gate * h_glob + (1 - gate) * h_loc  # Eq. 7
         h = u + self.drop(self.feed_forward(u))

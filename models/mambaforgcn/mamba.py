@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, silu, softplus
 
+from absa_bench.models.mambaforgcn.padded_scan import padded_scan
 from absa_bench.models.mambaforgcn.scan import selective_scan
-from absa_bench.nn.rows import Rows
+from absa_bench.nn.rows import PaddedRows, Rows
 
 
 class Mamba(nn.Module):
@@ -36,7 +37,8 @@ class Mamba(nn.Module):
         x = silu(self.convolve(x, rows))  # Eq. 20
         low_rank, b, c = self.select(x).split(self.selected_sizes, dim=-1)
         delta = softplus(linear(low_rank, self.step.weight) + self.step.bias)  # the bias stays in float32
-        y = selective_scan(x, delta, -self.log_a.exp(), b, c, rows.lengths) + self.skip * x
+        scan = padded_scan if isinstance(rows, PaddedRows) else selective_scan
+        y = scan(x, delta, -self.log_a.exp(), b, c, rows.lengths) + self.skip * x
         output: Tensor = self.project(y * silu(z))  # Eqs. 21-23
         return output
 

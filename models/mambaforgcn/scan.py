@@ -1,4 +1,4 @@
-"""Mamba's selective scan (Eqs. 3-6) over packed sentences, in float32.
+"""Mamba's selective scan (Eqs. 3-6) over packed sentences, in float32, for a CPU.
 
 Step t takes the t-th token of every sentence that has one, longest sentence first, so finished sentences
 drop off the end of the state. The closed form, which divides by exp(cumsum(ΔA)), would overflow.
@@ -12,14 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pack_sequence
 
-from absa_bench.nn.rows import to_device
-
 
 def selective_scan(x: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor, lengths: list[int]) -> Tensor:
     """x, Δ (T, C), A (S, C) and B, C (T, S) -> y (T, C), left to right within each sentence."""
     by_time = pack_sequence(list(torch.arange(len(x)).split(lengths)), enforce_sorted=False)
     steps = [slice(*ends) for ends in pairwise([0, *accumulate(by_time.batch_sizes.tolist())])]
-    order = to_device(by_time.data, x.device)
+    order = by_time.data
     delta, delta_x, b, c = (rows.to(a.dtype).index_select(0, order)[:, None] for rows in (delta, delta * x, b, c))
     y: Tensor = Recurrence.apply(delta, delta_x, a, b, c, steps)  # type: ignore[no-untyped-call]
     return y.squeeze(1).index_select(0, order.argsort())

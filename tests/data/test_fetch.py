@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -58,3 +59,39 @@ def test_no_network_gives_the_way_out(mirror, dead_url, monkeypatch):
     monkeypatch.setenv("ABSA_BENCH_MIRROR", dead_url)
     with pytest.raises(BenchError, match=r"(?s)does not answer.*data fetch"):
         missing_data([pinned(mirror, "a/b", "three-line", "text")])
+
+
+@pytest.fixture
+def refusals(server, monkeypatch):
+    """The statuses that the server answers with before it serves a file, and the waits that they cause."""
+    statuses, waits, handler = [], [], server.RequestHandlerClass.func
+    serve = handler.do_GET
+
+    def answer(self):
+        if not statuses:
+            return serve(self)
+        self.send_response(status := statuses.pop(0))
+        if status == 429:
+            self.send_header("Retry-After", "7")
+        self.end_headers()
+
+    monkeypatch.setattr(handler, "do_GET", answer)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waits.append))
+    monkeypatch.setenv("ABSA_BENCH_MIRROR", server.url)
+    return statuses, waits
+
+
+def test_a_busy_host_is_asked_again_after_the_wait_that_it_names(refusals, mirror):
+    statuses, waits = refusals
+    statuses += [429, 503]
+    assert read_source(pinned(mirror, "a/b", "three-line", "text")) == b"text"
+    assert waits == [7, 2]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(429, 6), (403, 1)])
+def test_a_host_that_keeps_refusing_is_given_up(status, requests, refusals, mirror, server):
+    statuses, _ = refusals
+    statuses += [status] * 10
+    with pytest.raises(BenchError, match=f"(?s){status}.*data fetch"):
+        read_source(pinned(mirror, "a/b", "three-line", "text"))
+    assert len(server.fetched) == requests

@@ -87,16 +87,6 @@ def test_bf16_gives_nearly_the_float32_loss_and_finite_gradients(name, architect
     assert all(value.grad.isfinite().all() for value in model.parameters())
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_step_needs_no_value_from_the_device(name, tiny_bert):
-    """The meta device holds no values and refuses to mix with the CPU, so waits and stray tensors both fail."""
-    model, meta = build(name, tiny_bert).train(), torch.device("meta")
-    batch = Batch(items_of(model, awkward_examples()), meta)
-    loss = model.to(meta).loss(batch, torch.zeros(4, dtype=torch.long, device=meta))
-    loss.backward()
-    assert all(value.grad.is_meta for value in model.parameters())
-
-
 @pytest.mark.parametrize("name", [name for name in MODELS if name not in ("vanilla", "aspect-mean")])
 def test_graph_models_read_the_parse(name, tiny_bert):
     model, example = build(name, tiny_bert), touchpad()

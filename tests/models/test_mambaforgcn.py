@@ -15,7 +15,7 @@ from absa_bench.data.item import Parse
 from absa_bench.models.mambaforgcn.kan import KAN, spline_basis
 from absa_bench.models.mambaforgcn.mamba import Mamba, selective_scan
 from absa_bench.models.mambaforgcn.model import SynGCN, syntactic_adjacency
-from absa_bench.nn.rows import Rows
+from absa_bench.nn.rows import PackedRows
 from tests.helpers import batch_of, build, demo_examples, touchpad
 from tests.models import plain_mambaforgcn as plain
 from tests.models.heads import assert_head_matches, base_sized_head, with_parse
@@ -120,7 +120,7 @@ def test_convolution_is_causal_and_stays_in_its_sentence(kernel):
         nn.functional.conv1d(nn.functional.pad(sentence.T, (kernel - 1, 0)), filters, mamba.tap_bias, groups=6).T
         for sentence in x.split(lengths)
     ]
-    assert_close(mamba.convolve(x, Rows([range(n) for n in lengths], 6, x.device)), torch.cat(expected))
+    assert_close(mamba.convolve(x, PackedRows([range(n) for n in lengths], 6, x.device)), torch.cat(expected))
 
 
 def test_initial_values(tiny_bert):

@@ -6,7 +6,8 @@ from torch.testing import assert_close
 
 from absa_bench import registry
 from absa_bench.baselines.textgt.config import TextGTConfig
-from absa_bench.baselines.textgt.model import TextGT, aggregate, typed_edges
+from absa_bench.baselines.textgt.edges import typed_edges
+from absa_bench.baselines.textgt.model import TextGT
 from absa_bench.systems.trained.update import Updater
 from tests.helpers import CPU, batch_of, build, items_of, labels_of, touchpad
 from tests.models import plain_textgt as plain
@@ -58,7 +59,7 @@ def test_worked_example(tiny_bert):
         ". . . advmod advmod SELF",
     ]
     values = torch.tensor([[{"det": 0.5, "nsubj": -1, "SELF": 1}.get(name, 0)] for name in names])
-    z = aggregate(torch.tensor([1.0, 2, -3, 4, 0, 1])[:, None], values, edges)
+    z = edges.aggregate(torch.tensor([1.0, 2, -3, 4, 0, 1])[:, None], values)
     assert z[:, 0].tolist() == [5.5, 9.5, 4.5, 11, 2, 7]
 
 

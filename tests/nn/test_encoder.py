@@ -7,7 +7,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from absa_bench.encoders import find_encoder
 from absa_bench.errors import RunFailed
-from absa_bench.nn import Batch, Encoder, packing
+from absa_bench.nn import Batch, Encoder
 from absa_bench.nn.dropout import QuickDropout
 from absa_bench.systems.trained.update import Updater
 from tests.helpers import CPU, batch_of, build, demo_examples, example_of, items_of, labels_of
@@ -43,10 +43,8 @@ def assert_same_as_padded(checkpoint):
         torch.testing.assert_close(parameter.grad, backbone.get_parameter(name).grad, atol=1e-5, rtol=1e-3)
 
 
-@pytest.mark.parametrize("attend", [packing.attend_in_turn, packing.attend_at_once])
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "deberta", "distilbert"])
-def test_packed_states_and_gradients_equal_padded_ones(architecture, attend, tiny, monkeypatch):
-    monkeypatch.setattr(packing, "attend_in_turn", attend)
+def test_packed_states_and_gradients_equal_padded_ones(architecture, tiny):
     assert_same_as_padded(tiny(architecture))
 
 

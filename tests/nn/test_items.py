@@ -12,7 +12,7 @@ from absa_bench.errors import RunFailed
 from absa_bench.nn.tokenised import window
 from tests.helpers import batch_of, build, example_of, items_of, tokenizer_of, touchpad
 
-ARCHITECTURES = ["bert", "roberta", "deberta"]
+ARCHITECTURES = ["bert", "roberta", "deberta", "modernbert"]
 
 
 def spelled(checkpoint, ids):

@@ -8,6 +8,8 @@ import pytest
 import torch
 
 from absa_bench import registry
+from absa_bench.devices import find_devices
+from absa_bench.devices.trial import Trial
 from absa_bench.errors import BenchError
 from absa_bench.runner import resources
 from absa_bench.runner.plan import make_plan
@@ -16,7 +18,6 @@ from absa_bench.runner.resources import choose_slots
 from absa_bench.spec import Config
 from absa_bench.suites import SUITES
 from absa_bench.systems import Slot
-from absa_bench.systems.trained.hardware import find_devices
 from tests.helpers import small_request, train_here
 from tests.toy_data import use_toy_suites
 
@@ -139,18 +140,28 @@ def test_bad_seeds(text):
 @pytest.mark.parametrize(
     ("devices", "runs", "gigabytes", "asked", "expected"),
     [
-        (["cpu"], 9, 64, (None, None), [Slot("cpu", 1)] * 4),
-        (["cpu"], 2, 64, (None, None), [Slot("cpu", 1)] * 2),
-        (["cpu"], 9, 64, (None, 2), [Slot("cpu", 2)] * 2),
-        (["cpu"], 9, 1.5, (None, None), [Slot("cpu", 1)]),
-        (["cuda:0", "cuda:1"], 9, 64, (None, None), [Slot("cuda:0", 1), Slot("cuda:1", 1)]),
-        (["cuda:0", "cuda:1"], 9, 64, (3, None), [Slot("cuda:0", 1), Slot("cuda:1", 1), Slot("cuda:0", 1)]),
+        ({"cpu": None}, 9, 64, (None, None), ["cpu"] * 4),
+        ({"cpu": None}, 2, 64, (None, None), ["cpu"] * 2),
+        ({"cpu": None}, 9, 64, (None, 2), ["cpu"] * 2),
+        ({"cpu": None}, 9, 64, (None, 8), ["cpu"]),
+        ({"cpu": None}, 9, 1.5, (None, None), ["cpu"]),
+        ({"mps": None}, 9, 64, (None, None), ["mps"]),
+        ({"cuda:0": 3.5}, 9, 64, (None, None), ["cuda:0"] * 3),
+        ({"cuda:0": 80}, 9, 64, (None, None), ["cuda:0"] * 4),
+        ({"cuda:0": 80}, 9, 2.5, (None, None), ["cuda:0"] * 2),
+        ({"cuda:0": 80, "cuda:1": 1.5}, 9, 64, (None, None), ["cuda:0", "cuda:1", "cuda:0", "cuda:0"]),
+        ({"cuda:0": 0.5, "cuda:1": 2.5}, 9, 64, (None, None), ["cuda:1", "cuda:1"]),
+        ({"cuda:0": 0.5, "cuda:1": 0.9}, 9, 64, (None, None), ["cuda:1"]),
+        ({"cuda:0": 80, "cuda:1": 80}, 9, 64, (None, 4), ["cuda:0", "cuda:1"]),
+        ({"cuda:0": 1, "cuda:1": 1}, 9, 64, (3, None), ["cuda:0", "cuda:1", "cuda:0"]),
     ],
 )
 def test_workers_fit_four_cores_the_memory_and_the_gpus(devices, runs, gigabytes, asked, expected, monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda **_: 4)
     monkeypatch.setattr(resources, "free_memory", lambda: int(gigabytes * 1e9))
-    assert choose_slots([1_100_000_000] * runs, devices, *asked) == expected
+    trials = [Trial(device=device, free_memory=free and int(free * 1e9)) for device, free in devices.items()]
+    slots = [Slot(device, threads=asked[1] or 1) for device in expected]
+    assert choose_slots([1_100_000_000] * runs, trials, *asked) == slots
 
 
 @pytest.mark.parametrize(
@@ -179,7 +190,7 @@ def test_threads_depend_on_the_machine_and_not_on_the_grid(monkeypatch):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda **_: 16)
     monkeypatch.setattr(resources, "free_memory", lambda: 10**11)
     runs = [1_100_000_000]
-    assert [choose_slots(runs * count, ["cpu"], None, None) for count in (1, 9)] == [
+    assert [choose_slots(runs * count, [Trial(device="cpu")], None, None) for count in (1, 9)] == [
         [Slot("cpu", 4)] * n for n in (1, 4)
     ]
 

@@ -14,11 +14,11 @@ import torch
 from absa_bench import store
 from absa_bench.baselines.vanilla.model import Vanilla
 from absa_bench.errors import Paused
+from absa_bench.runner.crash import Crash
 from absa_bench.runner.job import jobs
 from absa_bench.runner.job_queue import JobQueue
 from absa_bench.runner.local import train_locally
 from absa_bench.runner.plan import make_plan
-from absa_bench.runner.worker import Crash
 from absa_bench.store import Run, Store
 from absa_bench.systems import Slot
 from absa_bench.systems.trained import state

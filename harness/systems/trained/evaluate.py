@@ -1,8 +1,9 @@
 """Predictions, and the checkpoints that the rules choose."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from absa_bench.errors import RunFailed
 from absa_bench.nn import Batch, Model
 from absa_bench.nn.tokenised import TokenisedItem
 
-BATCH_TOKENS = 1024
+BATCH_TOKENS = 1024  # on a CPU
+BATCH_ITEMS = 32  # on a GPU, so that batches have few shapes
 Logits = NDArray[np.float32]
 
 
@@ -22,15 +24,23 @@ Logits = NDArray[np.float32]
 def predict(model: Model, items: Sequence[TokenisedItem], device: torch.device) -> Logits:
     """Always in float32: in bf16, an item's batch mates could tip a near tie."""
     order = sorted(range(len(items)), key=lambda index: len(items[index].ids))
-    tokens = dict(zip(order, accumulate(len(items[index].ids) for index in order), strict=True))
-    batches = groupby(order, key=lambda index: tokens[index] // BATCH_TOKENS)
     model.eval()
-    logits = torch.cat([model(Batch([items[index] for index in indices], device)) for _, indices in batches])
+    batches = _batches([items[index] for index in order], device)
+    logits = torch.cat([model(Batch(batch, device)) for batch in batches])
     model.train()
     if not logits.isfinite().all():
         raise RunFailed("the model's logits are not finite")
     in_order: Logits = logits.float().cpu().numpy()[np.argsort(order)]
     return in_order
+
+
+def _batches(items: list[TokenisedItem], device: torch.device) -> list[list[TokenisedItem]]:
+    if device.type != "cpu":
+        return [items[start : start + BATCH_ITEMS] for start in range(0, len(items), BATCH_ITEMS)]
+    batches = defaultdict(list)
+    for item, tokens_so_far in zip(items, accumulate(len(item.ids) for item in items), strict=True):
+        batches[tokens_so_far // BATCH_TOKENS].append(item)
+    return list(batches.values())
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from absa_bench.spec import EncoderFiles, SystemConfig
 from absa_bench.store import Record
 from absa_bench.systems import Context, Outcome, Sizes, Slot, System, Task
 from absa_bench.systems.trained import cost, own
+from absa_bench.systems.trained.encoder_checks import WORD_PREFIX, check_direction, subword_identity
 from absa_bench.systems.trained.hardware import device_name, make_repeatable
 from absa_bench.systems.trained.state import StateFile
 from absa_bench.systems.trained.trainer import Trainer
@@ -43,6 +44,9 @@ class Trained(System):
     def config_class(self) -> type[Config]:
         return self.model_class.config_class
 
+    def identity(self, config: SystemConfig) -> dict[str, str]:
+        return subword_identity(config.encoder)
+
     def reads_parse(self, config: SystemConfig) -> bool:
         return self.model_class.reads_parse(cast(Config, config))
 
@@ -53,6 +57,8 @@ class Trained(System):
         return cost.memory(config.encoder)
 
     def try_out(self, config: SystemConfig, classes: int) -> None:
+        _quieten_libraries()
+        check_direction(config.encoder)
         if self.code:
             own.try_model(self.code, self.model_class, cast(Config, config), classes)
 
@@ -91,7 +97,9 @@ class Trained(System):
 
     def load(self, record: Record, encoder: EncoderFiles | None, folder: Path) -> KeptNetwork:
         transformers.logging.set_verbosity_error()
-        return KeptNetwork(load_model(self.model_class, record, encoder, folder))
+        return KeptNetwork(
+            load_model(self.model_class, record, encoder, folder), record.system_identity.get(WORD_PREFIX, "")
+        )
 
     def _config_for(self, task: Task) -> Config:
         parses = [item.parse for item in task.splits["train"] if item.parse]

@@ -8,6 +8,7 @@ import safetensors.torch
 import torch
 
 from absa_bench.data.item import Explanation, Item
+from absa_bench.devices import choose_devices
 from absa_bench.encoders import small_files
 from absa_bench.errors import BenchError
 from absa_bench.nn import Batch, Encoder, Model
@@ -16,7 +17,6 @@ from absa_bench.spec import EncoderFiles
 from absa_bench.store import Record
 from absa_bench.systems import Predictions
 from absa_bench.systems.trained.evaluate import predict
-from absa_bench.systems.trained.hardware import find_devices
 
 WEIGHTS, FACTS = "model.safetensors", "training-split.json"
 EXPLAINED_AT_ONCE = 32
@@ -48,10 +48,13 @@ def load_model(model_class: type[Model], record: Record, encoder: EncoderFiles |
 class KeptNetwork:
     """A trained model on the best device at hand, for items that it has not seen."""
 
-    def __init__(self, model: Model) -> None:
-        self.device = torch.device(find_devices("auto")[0])
+    def __init__(self, model: Model, word_prefix: str) -> None:
+        choice = choose_devices("auto")
+        for note in choice.notes:
+            log.warning("%s", note)
+        self.device = torch.device(choice.usable[0].device)
         self.model = model.to(self.device)
-        self.tokenizer = load_tokenizer(model.config.encoder)
+        self.tokenizer = load_tokenizer(model.config.encoder, word_prefix)
 
     def predict(self, items: list[Item]) -> Predictions:
         return Predictions.from_logits(predict(self.model, self._tokenise(items), self.device))
