@@ -37,7 +37,8 @@ def assert_head_matches(plain_logits, model, examples):
     assert_close(actual, expected.float(), rtol=1e-4, atol=1e-4)
 
     def gradients(logits, module):
-        return torch.autograd.grad((logits * direction).sum(), {"states": states, **dict(module.named_parameters())})
+        inputs = {"states": states, **dict(module.named_parameters())}
+        return dict(zip(inputs, torch.autograd.grad((logits * direction).sum(), list(inputs.values())), strict=True))
 
     ours, theirs = gradients(actual, model), gradients(expected, twin)
     for name, gradient in theirs.items():
