@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from defusedxml import DefusedXmlException, ElementTree
 
@@ -14,7 +13,7 @@ from absa_bench.data.own.findings import RowFault
 from absa_bench.data.own.objects import Object, ObjectReader, is_json, json_objects
 from absa_bench.data.own.parsed import own_tokens
 from absa_bench.data.own.tables import is_workbook, table_records
-from absa_bench.data.readers import PLACEHOLDER, fill_placeholders
+from absa_bench.data.readers import PLACEHOLDER, fill_placeholders, three_line_records, xml_sentences
 from absa_bench.errors import BenchError
 
 SPELLINGS = {
@@ -81,7 +80,7 @@ def _joined(value: object) -> object:
 
 def _xml(file: UserFile) -> Iterator[Row]:
     try:
-        sentences = ElementTree.fromstring(file.text.lstrip()).findall(".//{*}sentence")
+        sentences = xml_sentences(file.text.lstrip())
     except DefusedXmlException as error:
         raise BenchError(f"{file.path} declares XML entities, which are not expanded. Write them out.") from error
     except ElementTree.ParseError as error:
@@ -90,26 +89,21 @@ def _xml(file: UserFile) -> Iterator[Row]:
         raise BenchError(f"{file.path} is XML, but not SemEval's: it has no <sentence> element.")
     reader = ObjectReader(file, COLUMNS)
     for number, sentence in enumerate(sentences):
-        place = f"sentence {number + 1}" if (name := sentence.get("id")) is None else f"sentence id {name}"
-        text = "".join(part for element in sentence.iterfind("{*}text") for part in element.itertext())
-        aspects = [*sentence.iterfind(".//{*}aspectTerm"), *sentence.iterfind(".//{*}Opinion")]
-        if not aspects:
+        place = f"sentence {number + 1}" if sentence.id is None else f"sentence id {sentence.id}"
+        if not sentence.aspects:
             file.notes.add(NO_ASPECT, place)
-        for position, aspect in enumerate(aspects):
+        for position, aspect in enumerate(sentence.aspects):
             with file.row(place):
-                yield Row(place, number, position, reader.cells(aspect.attrib | {"text": text}))
+                yield Row(place, number, position, reader.cells(aspect | {"text": sentence.text}))
 
 
 def _three_line(file: UserFile) -> Iterator[Row]:
-    lines = [(number, line.strip()) for number, line in enumerate(file.text.split("\n"), 1) if line.strip()]
-    # Each placeholder begins an item, so that one lost line does not shift all the others.
-    firsts = [index for index, (_, line) in enumerate(lines) if PLACEHOLDER in line]
-    for number, (first, stop) in enumerate(pairwise([*firsts, len(lines)])):
-        place = f"line {lines[first][0]}"
-        if stop - first != 3:
+    for number, (line, lines) in enumerate(three_line_records(file.text)):
+        place = f"line {line}"
+        if PLACEHOLDER not in lines[0] or len(lines) != 3:
             file.faults.add("a sentence with $T$ must be followed by its aspect, its label and the next such", place)
             continue
-        sentence, aspect, label = (line for _, line in lines[first:stop])
+        sentence, aspect, label = lines
         if sentence.count(PLACEHOLDER) > 1:
             file.notes.add("$T$ occurs more than once, so all are filled in and the first is the aspect", place)
         text, start = fill_placeholders(sentence, aspect)

@@ -7,7 +7,7 @@ from absa_bench.data.own.findings import RowFault
 from absa_bench.data.own.formats import Row
 from absa_bench.data.own.labels import CONFLICT
 from absa_bench.data.own.parsed import locate_tokens
-from absa_bench.data.readers import example_of_tokens, make_item
+from absa_bench.data.readers import item_of_tokens, make_item
 
 
 def make_items(file: UserFile, rows: list[Row], split: str, meanings: dict[str, str]) -> list[Item]:
@@ -30,7 +30,7 @@ def _example(file: UserFile, row: Row, split: str, label: str) -> Item:
     offsets = row.cells.get("start", ""), row.cells.get("end", "")
     if row.words:
         span, rule = locate_tokens(row.words, aspect, *offsets)
-        item = example_of_tokens(item_id, row.words, span, label, row.parse)
+        item = item_of_tokens(item_id, row.words, span, label, row.parse)
     else:
         (start, end), rule = locate(text, aspect, *offsets)
         lead = len(text) - len(text.lstrip())

@@ -7,7 +7,7 @@ from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, offset
 from absa_bench.data.own.columns import plain
 from absa_bench.data.own.findings import RowFault
 from absa_bench.data.own.objects import Object
-from absa_bench.data.readers import term_runs
+from absa_bench.data.readers import term_spans
 
 PARSE_FIELDS = ("pos", "head", "deprel")
 
@@ -31,14 +31,12 @@ def locate_tokens(words: tuple[str, ...], aspect: str, start: str, end: str) -> 
     """As `locate`, with offsets that count tokens."""
     check_text(" ".join(words), aspect)
     first, last = offset(start), offset(end)
-    if first is not None and last is not None and last <= len(words) and " ".join(words[first:last]).strip() == aspect:
-        return range(first, last), None
-    if not (runs := term_runs(["".join(word.split()) for word in words], aspect.split())):
+    spans = term_spans(words, aspect, first or 0, 0 if first is None else last or 0)
+    if not spans:
         raise RowFault("the aspect is not among the tokens", aspect)
-    run = min(runs, key=lambda run: abs(run.start - (first or 0)))
     if start or end:
-        return run, None if run.start == first and last in (None, run.stop) else MENDED
-    return run, REPEATED if len(runs) > 1 else None
+        return spans[0], None if spans[0].start == first and last in (None, spans[0].stop) else MENDED
+    return spans[0], REPEATED if len(spans) > 1 else None
 
 
 def _strings(values: object, name: str) -> tuple[str, ...]:
