@@ -41,6 +41,7 @@ RAW_TEXT = {
     + "".join(" , ".join('"' + cell.replace('"', '""') + '"' for cell in row) + " \n" for row in ROWS),
     "other case": as_table([(f" {text} ", aspect.upper(), label.title()) for text, aspect, label in ROWS]),
     "two files joined": as_table(ROWS[:1]) + as_table(ROWS[1:]),
+    "commas in a name": as_table([(*row, "") for row in ROWS], (*HEADER, "who, when, where, why, how"), delimiter=";"),
     "with an index": FRAME.to_csv(),
     "json": json.dumps(as_records(ROWS), indent=1, ensure_ascii=False),
     "json lines": as_json_lines(ROWS, ("Text", "aspect_term", "label")) + "\n\n",
@@ -97,14 +98,17 @@ def test_three_line_files_keep_their_tokens_whatever_their_name():
     assert "line 2: $T$ occurs more than once" in data.notes[0]
 
 
-def test_plain_tsv_keeps_its_quotation_marks():
-    data = load('text\taspect\tlabel\n"Fresh" fish\tfish\tneg\n"Good tea\ttea\tpos\n')
-    assert [text for text, _, _ in triples(data)] == ['"Fresh" fish', '"Good tea']
-    assert "read as text" in data.notes[0]
+@pytest.mark.parametrize("delimiter", "\t|")
+@pytest.mark.parametrize("texts", [['"Fresh" tea', '"Good tea'], ['"Best tea', "Bad tea", 'A tea of 15"', "Good tea"]])
+def test_a_file_without_quoting_keeps_its_quotation_marks(texts, delimiter):
+    rows = [(text, "tea", "positive") for text in texts]
+    data = load("\n".join(delimiter.join(row) for row in [HEADER, *rows]))
+    assert triples(data) == rows
+    assert data.notes == ["items: its quotation marks do not enclose cells, so they are read as text."]
 
 
 def test_a_cell_of_several_lines_is_counted_since_it_may_hide_rows():
-    data = load('text,aspect,label\n"Good cake,cake,positive\nA tea of 12",tea,positive\n')
+    data = load('text,aspect,label\n"Good cake,cake\nA tea of 12",tea,positive\n')
     assert data.notes == ["items, line 2: a quoted cell runs over several lines, which are read as one row."]
 
 
@@ -153,6 +157,7 @@ REFUSED = [
     ("text,aspect,label,Label\nGood tea,tea,pos,neg", "two columns are called 'label'"),
     ("text,aspect,label\nGood, hot tea,tea,pos", "line 2: more fields than columns"),
     ('text,aspect,label\nTea,tea,pos\n"Good tea,tea,pos\nTea,tea,pos', "line 3: a quotation mark is not closed"),
+    ('text,aspect,label\n"Good cake,cake,pos\nA tea of 12",tea,pos', "line 2: a quotation mark is not closed"),
     ("text,aspect,label\nGood tea,tea", "line 2: the label is missing"),
     ("text,aspect,label\nGood tea, ,pos", "line 2: an item needs both"),
     ("text,aspect,label\n" + "tea " * 25_001 + "x,tea,pos", "line 2: a text is longer than 100,000"),

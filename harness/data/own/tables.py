@@ -1,23 +1,17 @@
 """Delimited text and workbooks -> the rows below the header."""
 
-import csv
 import io
-import re
 import reprlib
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice
 
 from absa_bench.data.own.columns import Cells, Columns, pick
-from absa_bench.data.own.file import TOO_LONG, UserFile
+from absa_bench.data.own.delimited import TOP, Line, delimited_lines
+from absa_bench.data.own.file import UserFile
 from absa_bench.errors import BenchError
-
-DELIMITERS = ",\t;|"
-TOP = 100  # rows among which the header is looked for
-Line = tuple[str, list[str]]  # a place, and the cells there
 
 
 def is_workbook(file: UserFile) -> bool:
@@ -25,7 +19,7 @@ def is_workbook(file: UserFile) -> bool:
 
 
 def table_records(file: UserFile, columns: Columns) -> list[tuple[str, Cells]]:
-    lines = _filled(_sheet(file, columns) if is_workbook(file) else _delimited(file, columns))
+    lines = _filled(_sheet(file, columns) if is_workbook(file) else delimited_lines(file, columns))
     if lacking := columns.lacking(header := _header(lines, columns)):
         found = ", ".join(reprlib.repr(name) for name in header[:12]) or "nothing"
         raise BenchError(f"{file.path} has no column for {columns.describe(lacking)}. Its header reads: {found}.")
@@ -51,40 +45,6 @@ def _filled(lines: Iterable[Line]) -> list[Line]:
 def _header(lines: list[Line], columns: Columns) -> list[str]:
     """The first row that has every required column, or else the one that comes closest."""
     return min((cells for _, cells in lines[:TOP]), key=lambda cells: len(columns.lacking(cells)), default=[])
-
-
-def _delimited(file: UserFile, columns: Columns) -> list[Line]:
-    top = list(islice(filter(str.strip, io.StringIO(file.text)), TOP))
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        header = _header([("", line.strip().split(delimiter)) for line in top], columns)
-        return len(columns.candidates(header)), len(header)
-
-    delimiter = max(DELIMITERS, key=fit)
-    try:
-        return list(_quoted(file, delimiter))
-    except BenchError:
-        if delimiter != "\t":
-            raise
-    file.notes.add("its quotation marks do not enclose cells, so they are read as text")  # as in plain TSV
-    return [(f"line {number}", line.split("\t")) for number, line in enumerate(file.text.split("\n"), 1)]
-
-
-def _quoted(file: UserFile, delimiter: str) -> Iterator[Line]:
-    # Only a strict reader notices a stray quote, which would swallow rows. It allows no space after a closing one.
-    edge = rf"[^{re.escape(delimiter)}\n]"
-    text = re.sub(rf'(?<!{edge}) *+((?:"[^"]*+")++) *(?!{edge})', r"\1", file.text)
-    reader, number = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True), 1
-    try:
-        for cells in reader:
-            if reader.line_num > number:
-                file.notes.add("a quoted cell runs over several lines, which are read as one row", f"line {number}")
-            yield f"line {number}", cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        too_long = "field limit" in str(error) and reader.line_num == number
-        cause = 'a quotation mark is not closed at the end of its cell. Inside a quoted cell, write it twice ("")'
-        raise BenchError(f"{file.path}, line {number}: {TOO_LONG if too_long else cause}.") from error
 
 
 def _sheet(file: UserFile, columns: Columns) -> list[Line]:
