@@ -1,43 +1,52 @@
 """Sentences to be labelled, from the command line or a file. They need no label of their own."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from absa_bench.data.item import Item
-from absa_bench.data.own.aspects import MENDED, locate
-from absa_bench.data.own.columns import Cells
+from absa_bench.data.own.aspects import MENDED, locate, recount_offsets
+from absa_bench.data.own.columns import ITEM_SPELLINGS, Cells, Columns
+from absa_bench.data.own.file import AS_USUAL, ReadOptions, UserFile
 from absa_bench.data.own.findings import Findings, RowFault
-from absa_bench.data.own.formats import SPELLINGS
-from absa_bench.data.own.records import read_records
+from absa_bench.data.own.labels import class_of, meanings
+from absa_bench.data.own.records import flat_records
 from absa_bench.data.readers import make_item
 from absa_bench.errors import BenchError
 
 
 def from_options(texts: list[str], aspects: list[str]) -> list[Item]:
-    if len(texts) == 1:
-        texts = texts * max(1, len(aspects))
+    if len(texts) == 1 and aspects:
+        texts = texts * len(aspects)
     if len(texts) != len(aspects):
         raise BenchError("Give an --aspect for each --text, or one --text with several.")
-    pairs = enumerate(zip(texts, aspects, strict=True), 1)
-    return _queries([(f"item {n}", {"text": text, "aspect": aspect}) for n, (text, aspect) in pairs], "--text")
+    records = {}
+    for number, (text, aspect) in enumerate(zip(texts, aspects, strict=True)):
+        records[number] = f"item {number + 1}", {"text": text, "aspect": aspect}
+    return _queries(records, {}, Findings("--text", skip_bad_rows=None))
 
 
-def read_queries(path: Path) -> list[Item]:
-    if not (records := read_records(path, SPELLINGS | {"id": ()}, required=("text", "aspect"))):
-        raise BenchError(f"{path} holds no item.")
-    return _queries(records, str(path))
+def read_queries(
+    path: Path, labels: str | None = None, options: ReadOptions = AS_USUAL, classes: Iterable[str] = ()
+) -> list[Item]:
+    """Labels, where there are any, are read as in training data. `classes` are those of the runs that will answer."""
+    file = UserFile(path, options)
+    records = flat_records(file, Columns(ITEM_SPELLINGS | {"id": ("id",)}, ("text", "aspect"), options.columns))
+    rows = [cells for _, cells in records.values()]
+    recount_offsets(rows, file)
+    return _queries(records, meanings((cells.get("label", "") for cells in rows), labels, classes), file)
 
 
-def _queries(records: list[tuple[str, Cells]], origin: str) -> list[Item]:
-    items, findings = [], Findings(origin)
-    for number, (place, cells) in enumerate(records, 1):
-        aspect, start = cells["aspect"], cells.get("start", "")
-        text = cells["text"] if start else cells["text"].strip()
+def _queries(records: dict[int, tuple[str, Cells]], names: dict[str, str], findings: Findings) -> list[Item]:
+    items = []
+    for number, (place, cells) in records.items():
+        text = cells["text"] if cells.get("start") else cells["text"].strip()
         with findings.row(place):
-            span, rule = locate(text, aspect, start)
+            span, rule = locate(cells | {"text": text, "end": ""})
             if rule == MENDED:
-                raise RowFault("the aspect is not at its start. Correct `start`, or leave it out", aspect)
+                raise RowFault("the aspect is not at its start. Correct `start`, or leave it out", cells["aspect"])
             if rule:
-                findings.notes.add(rule, place, aspect)
-            items.append(make_item(cells.get("id") or str(number), text, *span, cells.get("label", "").lower()))
-    findings.report()
+                findings.notes.add(rule, place, cells["aspect"])
+            label = class_of(cells["label"], names, findings, place) if cells.get("label") else ""
+            items.append(make_item(cells.get("id") or str(number + 1), text, *span, label))
+    findings.report(len(items))
     return items

@@ -20,10 +20,12 @@ SPACED_WORD = regex.compile(r"\S+")
 def split_words(text: str, start: int, end: int, *, tokenised: bool = False) -> tuple[tuple[str, ...], range]:
     """The words, and which of them are the aspect. Text that is already tokenised splits on spaces only."""
     spans = [word.span() for word in (SPACED_WORD if tokenised else RAW_WORD).finditer(text)]
-    before, inside, after = (
-        [text[max(left, low) : min(right, high)] for left, right in spans if max(left, low) < min(right, high)]
-        for low, high in ((0, start), (start, end), (end, len(text)))
-    )
+
+    def words_between(low: int, high: int) -> list[str]:
+        pieces = (text[max(left, low) : min(right, high)] for left, right in spans)
+        return [piece for piece in pieces if piece]
+
+    before, inside, after = words_between(0, start), words_between(start, end), words_between(end, len(text))
     return (*before, *inside, *after), range(len(before), len(before) + len(inside))
 
 

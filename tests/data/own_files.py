@@ -10,6 +10,7 @@ from openpyxl import Workbook
 
 from absa_bench.data.own import read_own
 
+FILES = Path(__file__).parent / "files"
 HEADER = ("text", "aspect", "label")
 ROWS = [
     ("The café’s soup was warm, not hot", "soup", "negative"),

@@ -1,6 +1,8 @@
 """A user's file: its content, and what was noticed while reading it."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -15,10 +17,22 @@ MAX_CHARACTERS = 100_000
 TOO_LONG = f"a text is longer than {MAX_CHARACTERS:,} characters. Split it into sentences"
 
 
+@dataclass(frozen=True)
+class ReadOptions:
+    """What --columns, --skip-bad-rows and --encoding say about a user's files."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's, or "" to ignore that column
+    skip_bad_rows: bool = False
+    encoding: str | None = None
+
+
+AS_USUAL = ReadOptions()
+
+
 class UserFile(Findings):
-    def __init__(self, path: Path) -> None:
-        super().__init__(str(path))
-        self.path = path
+    def __init__(self, path: Path, options: ReadOptions = AS_USUAL) -> None:
+        super().__init__(str(path), options.skip_bad_rows)
+        self.path, self.options = path, options
 
     @cached_property
     def content(self) -> bytes:
@@ -31,18 +45,29 @@ class UserFile(Findings):
     @cached_property
     def text(self) -> str:
         """With every kind of line end as a line feed."""
+        text = self._decoded_as(self.options.encoding) if self.options.encoding else self._decoded()
+        if not text.strip():
+            raise BenchError(f"{self.path} is empty.")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def _decoded_as(self, encoding: str) -> str:
+        try:
+            return self.content.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+        except (LookupError, UnicodeError) as error:
+            raise BenchError(f"Cannot read {self.path} with --encoding {encoding}: {error}.") from error
+
+    def _decoded(self) -> str:
         # By order, not by the library's `best()`: that judges looks, and takes some sound UTF-8 for Windows-1252.
         readings = from_bytes(self.content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
         decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
         if decoded is None or "\0" in str(decoded):
             raise BenchError(
-                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or as an xlsx workbook."
+                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding, "
+                "or save it as UTF-8 or as an xlsx workbook."
             )
         if decoded.encoding == "cp1252" and not self.content.isascii():
-            self.notes.add("read as Windows-1252. If that is not its encoding, save it as UTF-8")
-        if not str(decoded).strip():
-            raise BenchError(f"{self.path} is empty.")
-        return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+            self.notes.add("read as Windows-1252. If that is not its encoding, name the right one with --encoding")
+        return str(decoded)
 
     def check_size(self, size: int) -> None:
         if size > MAX_BYTES:

@@ -20,7 +20,7 @@ class Tally:
     def __init__(self, origin: str) -> None:
         self.origin = origin
         self.counts: Counter[str] = Counter()
-        self.examples: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self.examples: dict[str, dict[str, str]] = defaultdict(dict)
 
     def add(self, cause: str, place: str = "", value: str = "") -> None:
         """Without a place, the cause concerns the whole file. Examples differ in their value, if they have one."""
@@ -29,17 +29,23 @@ class Tally:
             self.examples[cause].setdefault(value or place, f"{place} {reprlib.repr(value)}" if value else place)
 
     def lines(self) -> list[str]:
-        return [f"{self.origin}{self._rows(cause)}: {cause}." for cause in self.counts]
+        return [f"{self._where(cause)}: {cause}." for cause in self.counts]
 
-    def _rows(self, cause: str) -> str:
-        count, examples = self.counts[cause], ", ".join(self.examples[cause].values())
+    def _where(self, cause: str) -> str:
+        count, examples = self.counts[cause], list(self.examples.get(cause, {}).values())
         if count == 1 or not examples:
-            return examples and f", {examples}"
-        return f", {count:,} rows ({examples}{', ...' * (count > len(self.examples[cause]))})"
+            return ", ".join([self.origin, *examples])
+        if count > len(examples):
+            examples.append("...")
+        return f"{self.origin}, {count:,} rows ({', '.join(examples)})"
 
 
 class Findings:
-    def __init__(self, origin: str) -> None:
+    """Notes, which are said aloud, and faults, for which the input is refused."""
+
+    def __init__(self, origin: str, skip_bad_rows: bool | None) -> None:
+        """`skip_bad_rows` is None where that option is not on offer."""
+        self.origin, self.skip_bad_rows = origin, skip_bad_rows
         self.notes, self.faults = Tally(origin), Tally(origin)
 
     @contextmanager
@@ -49,13 +55,24 @@ class Findings:
             yield
         except RowFault as fault:
             cause, *value = fault.args
-            self.faults.add(cause, place, *value)
+            if self.skip_bad_rows:
+                self.notes.add(f"skipped, because {cause}", place, *value)
+            else:
+                self.faults.add(cause, place, *value)
 
-    def report(self) -> None:
-        """Raises the faults, if there are any, and otherwise warns of the notes."""
+    def refusals(self, good_rows: int) -> list[str]:
+        lines = self.faults.lines()
+        if not lines and not good_rows:
+            return ["\n".join([f"{self.origin} holds no item to use.", *self.notes.lines()])]
+        if good_rows and self.faults.examples and self.skip_bad_rows is not None:
+            lines[-1] += f"\n--skip-bad-rows leaves such rows out, and reads the other {good_rows:,}."
+        return lines
+
+    def report(self, good_rows: int) -> None:
+        """Raises the refusals, if there are any, and otherwise warns of the notes."""
         problems = Problems()
-        for line in self.faults.lines():
-            problems.add(line)
+        for refusal in self.refusals(good_rows):
+            problems.add(refusal)
         problems.raise_any()
         for line in self.notes.lines():
             log.warning("%s", line)

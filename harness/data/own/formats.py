@@ -7,25 +7,22 @@ from dataclasses import dataclass
 from defusedxml import DefusedXmlException, ElementTree
 
 from absa_bench.data.item import Parse
-from absa_bench.data.own.columns import Cells, Columns, plain
+from absa_bench.data.own.columns import ITEM_SPELLINGS, Cells, Columns, Record
+from absa_bench.data.own.delimited import DELIMITERS
 from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import RowFault
-from absa_bench.data.own.objects import Object, ObjectReader, is_json, json_objects
+from absa_bench.data.own.labels import WORDS
+from absa_bench.data.own.lists import aspect_entries, triple_entries, with_lists
+from absa_bench.data.own.objects import JSON_START, Placed
 from absa_bench.data.own.parsed import own_tokens
-from absa_bench.data.own.tables import is_workbook, table_records
-from absa_bench.data.readers import PLACEHOLDER, fill_placeholders, three_line_records, xml_sentences
+from absa_bench.data.own.records import as_record, is_text, placed_records
+from absa_bench.data.readers import PLACEHOLDER, SIGNED_LABELS, fill_placeholders, three_line_records, xml_sentences
 from absa_bench.errors import BenchError
 
-SPELLINGS = {
-    "text": ("text", "sentence", "review", "review text", "tweet", "comment"),
-    "aspect": ("aspect term", "term", "aspect", "target", "span"),
-    "label": ("label", "polarity", "sentiment"),
-    "start": ("start", "from", "begin"),
-    "end": ("end", "to"),
-}
-COLUMNS = Columns(SPELLINGS, required=("text", "aspect", "label"))
-ASPECT_LISTS = ("aspects", "aspectterms", "opinions")
-NO_ASPECT = "skipped as a sentence with no aspect term"
+REQUIRED = ("text", "aspect", "label")
+XML_START = re.compile(r"\s*<([?!]|[\w:]+[^<>]*>\s*<)")
+TRIPLES_START = re.compile(r"\s*[^\n]+#### *\[")
+FIRST_LINES = re.compile(r"\s*(.*)\s*(.*)\s*(.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,45 +37,48 @@ class Row:
 
 
 def read_rows(file: UserFile) -> Iterator[Row]:
-    if not is_workbook(file):
-        if is_json(file):
-            return _json(file)
-        if re.match(r"\s*<([?!]|[\w:]+[^<>]*>\s*<)", file.text):
-            return _xml(file)
-        if PLACEHOLDER in file.text.lstrip().partition("\n")[0]:
-            return _three_line(file)
-    return (Row(place, number, 0, cells) for number, (place, cells) in enumerate(table_records(file, COLUMNS)))
+    columns = Columns(ITEM_SPELLINGS, REQUIRED, file.options.columns)
+    if is_text(file) and not JSON_START.match(file.text):
+        if XML_START.match(file.text):
+            return _rows(file, _xml_records(file, columns), columns)
+        if TRIPLES_START.match(file.text):
+            return _rows(file, _triple_records(file), Columns(ITEM_SPELLINGS, REQUIRED, {}))
+        if _is_three_line(file.text, columns):
+            return _three_line_rows(file)
+    return _rows(file, placed_records(file, columns), columns)
 
 
-def _json(file: UserFile) -> Iterator[Row]:
-    reader = ObjectReader(file, COLUMNS)
-    for number, (place, record) in enumerate(json_objects(file, COLUMNS)):
+def _rows(file: UserFile, records: list[Placed], columns: Columns) -> Iterator[Row]:
+    for number, (place, value) in enumerate(records):
         with file.row(place):
-            words, parse = own_tokens(record)
-            if not (items := _items(record, words)):
-                file.notes.add(NO_ASPECT, place)
-            for position, fields in enumerate(items):
-                yield Row(place, number, position, reader.cells(fields), words=words, parse=parse)
+            record = with_lists(as_record(value), columns)
+            if not any(isinstance(field, list) for field in record.values()):
+                yield Row(place, number, 0, columns.cells(record, file))
+                continue
+            words, parse = own_tokens(record, columns)
+            entries = aspect_entries(record, columns)
+            if not entries:
+                file.notes.add("skipped as a sentence with no aspect term", place)
+            for position, entry in enumerate(entries):
+                if words or entry is not record:
+                    entry = _with_sentence(entry, record, words, columns)
+                with file.row(place):
+                    yield Row(place, number, position, columns.cells(entry, file), words=words, parse=parse)
 
 
-def _items(record: Object, words: tuple[str, ...]) -> list[Object]:
-    """A record is one item, or a sentence with a list of aspects."""
-    aspects = next((value for key, value in record.items() if plain(key) in ASPECT_LISTS), [record])
-    if not isinstance(aspects, list) or not all(isinstance(aspect, dict) for aspect in aspects):
-        raise RowFault("the aspects must be a list of objects, each with a term and a polarity")
-    if not words and aspects == [record]:
-        return aspects
-    texts = [plain(name) for name in SPELLINGS["text"]]
-    sentence = {"text": " ".join(words)} if words else {key: record[key] for key in record if plain(key) in texts}
-    return [{k: _joined(v) for k, v in aspect.items() if plain(k) not in texts} | sentence for aspect in aspects]
+def _with_sentence(entry: Record, record: Record, words: tuple[str, ...], columns: Columns) -> Record:
+    """The entry with its record's text, and with a term that is a list of tokens joined."""
+    entry_texts, record_texts = (columns.candidates(each).get("text", []) for each in (entry, record))
+    fields = {}
+    for key, value in entry.items():
+        if key not in entry_texts:
+            fields[key] = " ".join(map(str, value)) if isinstance(value, list) else value
+    if words:
+        return fields | {columns.stated.get("text", "text"): " ".join(words)}
+    return fields | {key: record[key] for key in record_texts}
 
 
-def _joined(value: object) -> object:
-    """A term may be a list of tokens."""
-    return " ".join(map(str, value)) if isinstance(value, list) else value
-
-
-def _xml(file: UserFile) -> Iterator[Row]:
+def _xml_records(file: UserFile, columns: Columns) -> list[Placed]:
     try:
         sentences = xml_sentences(file.text.lstrip())
     except DefusedXmlException as error:
@@ -87,24 +87,46 @@ def _xml(file: UserFile) -> Iterator[Row]:
         raise BenchError(f"{file.path} is not well-formed XML ({error}).") from error
     if not sentences:
         raise BenchError(f"{file.path} is XML, but not SemEval's: it has no <sentence> element.")
-    reader = ObjectReader(file, COLUMNS)
-    for number, sentence in enumerate(sentences):
-        place = f"sentence {number + 1}" if sentence.id is None else f"sentence id {sentence.id}"
-        if not sentence.aspects:
-            file.notes.add(NO_ASPECT, place)
-        for position, aspect in enumerate(sentence.aspects):
-            with file.row(place):
-                yield Row(place, number, position, reader.cells(aspect | {"text": sentence.text}))
+    records = []
+    for number, sentence in enumerate(sentences, 1):
+        place = f"sentence {number}" if sentence.id is None else f"sentence id {sentence.id}"
+        records.append((place, {columns.stated.get("text", "text"): sentence.text, "opinions": sentence.aspects}))
+    return records
 
 
-def _three_line(file: UserFile) -> Iterator[Row]:
+def _triple_records(file: UserFile) -> list[Placed]:
+    records: list[Placed] = []
+    for number, line in enumerate(file.text.split("\n"), 1):
+        if line.strip():
+            sentence, _, listed = line.rpartition("####")
+            words = sentence.split()
+            try:
+                records.append((f"line {number}", {"tokens": words, "opinions": triple_entries(listed, words)}))
+            except RowFault as fault:
+                records.append((f"line {number}", fault))
+    return records
+
+
+def _is_three_line(text: str, columns: Columns) -> bool:
+    """A third line that is only a label shows the format too, so that a missing placeholder can be named."""
+    lines = FIRST_LINES.match(text)
+    assert lines
+    has_label = lines[3].strip().lower() in (*WORDS, *SIGNED_LABELS)
+    has_header = any(len(columns.candidates(re.split(f"[{DELIMITERS}]", line))) > 1 for line in lines.groups())
+    return PLACEHOLDER in lines[1] or (has_label and not has_header)
+
+
+def _three_line_rows(file: UserFile) -> Iterator[Row]:
     for number, (line, lines) in enumerate(three_line_records(file.text)):
         place = f"line {line}"
-        if PLACEHOLDER not in lines[0] or len(lines) != 3:
-            file.faults.add("a sentence with $T$ must be followed by its aspect, its label and the next such", place)
-            continue
-        sentence, aspect, label = lines
-        if sentence.count(PLACEHOLDER) > 1:
-            file.notes.add("$T$ occurs more than once, so all are filled in and the first is the aspect", place)
-        text, start = fill_placeholders(sentence, aspect)
-        yield Row(place, number, 0, {"text": text, "aspect": aspect, "label": label, "start": str(start)}, True)
+        with file.row(place):
+            if PLACEHOLDER not in lines[0]:
+                raise RowFault("an item of three lines must begin with a sentence that has $T$ for its aspect")
+            if len(lines) != 3:
+                raise RowFault("a sentence with $T$ must be followed by its aspect and its label")
+            sentence, aspect, label = lines
+            if sentence.count(PLACEHOLDER) > 1:
+                file.notes.add("$T$ occurs more than once, so all are filled in and the first is the aspect", place)
+            text, start = fill_placeholders(sentence, aspect)
+            cells = {"text": text, "aspect": aspect, "label": label, "start": str(start)}
+            yield Row(place, number, 0, cells, tokenised=True)

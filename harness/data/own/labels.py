@@ -1,12 +1,15 @@
 """Labels as they are written -> classes."""
 
+import difflib
 import re
 from collections.abc import Iterable
 
+from absa_bench.data.own.findings import Findings, RowFault
 from absa_bench.data.readers import SIGNED_LABELS
 from absa_bench.errors import BenchError, unknown
 from absa_bench.spec import CLASSES
 
+MAX_CLASSES = 100
 CONFLICT = "conflict"
 SPELLINGS = {
     "positive": ("positive", "pos", "+"),
@@ -23,42 +26,69 @@ def label_names(given: Iterable[str], option: str | None) -> dict[str, str]:
     return {label: name for label, name in meanings(given, option).items() if name != CONFLICT}
 
 
-def meanings(given: Iterable[str], option: str | None) -> dict[str, str]:
-    """Each known label -> its class, or `conflict`. Numbers explain themselves only if -1 is among them."""
-    keys = {label: _key(label) for label in dict.fromkeys(given)}
+def meanings(given: Iterable[str], option: str | None, classes: Iterable[str] = ()) -> dict[str, str]:
+    """Each known label -> its class, or `conflict`. `classes` are those of a run that the labels are meant for."""
+    keys = {label: _key(label) for label in given}
     stated = _stated(option or "")
-    known = WORDS | stated
+    known = WORDS | {name: name for name in (*classes, *stated.values())} | stated
     numbers = sorted({key for key in keys.values() if NUMBER.fullmatch(key)}, key=float)
-    if numbers and not any(map(NUMBER.fullmatch, stated)):
-        if "-1" not in numbers:
+    if numbers and not any(NUMBER.fullmatch(key) for key in known):
+        if "-1" not in numbers:  # only then do numbers explain themselves
             raise _ambiguous(numbers)
         known |= SIGNED_LABELS
     return {label: known[key] for label, key in keys.items() if key in known}
 
 
+def class_of(label: str, names: dict[str, str], findings: Findings, place: str) -> str:
+    """A row's class, by the `names` that `meanings` gave. Another spelling is noted."""
+    if not label:
+        raise RowFault("the label is missing")
+    if label not in names:
+        raise RowFault("the label is unknown. Correct it, or give its class with --labels LABEL=CLASS", label)
+    if label.lower() != names[label]:
+        findings.notes.add(f"the label '{label}' is read as {names[label]}", place)
+    return names[label]
+
+
+def in_class_order(labels: Iterable[str]) -> tuple[str, ...]:
+    """The usual classes first, and then the user's own. The order of rows or options makes no difference."""
+    present = set(labels)
+    usual = [name for name in CLASSES if name in present]
+    return (*usual, *sorted(present.difference(CLASSES)))
+
+
 def _key(label: str) -> str:
     """`1`, `+1` and `1.0` are one label."""
-    key = label.strip().replace("\N{MINUS SIGN}", "-").replace("İ", "i").lower()
-    return f"{float(key.replace(',', '.')) + 0:g}" if NUMBER.fullmatch(key) else key
+    key = " ".join(label.split()).replace("\N{MINUS SIGN}", "-").replace("İ", "i").lower()
+    if not NUMBER.fullmatch(key):
+        return key
+    number = float(key.replace(",", "."))
+    return f"{number:g}" if number else "0"
 
 
 def _stated(option: str) -> dict[str, str]:
     stated: dict[str, str] = {}
     for pair in filter(str.strip, option.split(",")):
         label, _, name = map(_key, pair.rpartition("="))
-        if not label:
+        if not label or not name:
             raise BenchError(f"--labels takes pairs such as 0=negative,1=positive, not '{pair.strip()}'.")
-        if name not in WORDS:
+        # Any other name is a class of the user's own, unless it is a slip of the pen.
+        if name not in WORDS and name.isalpha() and difflib.get_close_matches(name, [*CLASSES, CONFLICT], cutoff=0.85):
             raise BenchError(f"--labels: {unknown('class', name, [*CLASSES, CONFLICT])}")
-        if stated.setdefault(label, WORDS[name]) != WORDS[name]:
+        name = WORDS.get(name, name)
+        if stated.setdefault(label, name) != name:
             raise BenchError(f"--labels gives '{label}' two meanings.")
+    if len(set(stated.values())) > MAX_CLASSES:
+        raise BenchError(f"--labels may name at most {MAX_CLASSES} classes.")
     return stated
 
 
 def _ambiguous(numbers: list[str]) -> BenchError:
-    guesses = {2: ("negative", "positive"), 3: ("negative", "neutral", "positive")}.get(len(numbers), ("CLASS",) * 5)
-    item = ",".join(f"{number}={name}" for number, name in zip(numbers, guesses, strict=False))
+    guesses = {2: ["negative", "positive"], 3: ["negative", "neutral", "positive"]}
+    names = guesses.get(len(numbers), ["CLASS"] * 5)
+    example = ",".join(f"{number}={name}" for number, name in zip(numbers, names, strict=False))
+    shown = numbers if len(numbers) <= 10 else [*numbers[:10], "..."]
     return BenchError(
-        f"Labels that are numbers ({', '.join(numbers[:10])}{', ...' * (len(numbers) > 10)}) mean different classes "
-        f"in different data sets. Say what they mean here, for item with --labels {item}"
+        f"Labels that are numbers ({', '.join(shown)}) mean different classes in different data sets. "
+        f"Say what they mean here, for example with --labels {example}"
     )

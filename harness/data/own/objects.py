@@ -1,83 +1,109 @@
-"""JSON and JSON Lines -> one object for each record."""
+"""JSON, JSON Lines and Parquet -> one value for each record."""
 
+import io
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from absa_bench.data.own.columns import Cells, Columns, pick
+from absa_bench.data.own.columns import Columns, Record, plain
 from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import RowFault
 from absa_bench.errors import BenchError
 
 JSON_START = re.compile(r"""\s*(\[\s*)*(\{\s*["'}]|\[\s*\])""")
 VISIBLE = re.compile(r"\S")
-Object = dict[str, Any]
+MAX_PARQUET_ROWS = 2_000_000  # its size does not bound them, since a repeated value is stored once
+Placed = tuple[str, Any]  # a place, such as `line 7`, and the record there, or the RowFault that it has
 
 
-def is_json(file: UserFile) -> bool:
-    return bool(JSON_START.match(file.text))
-
-
-def json_objects(file: UserFile, columns: Columns) -> Iterator[tuple[str, Object]]:
+def json_records(file: UserFile, columns: Columns) -> list[Placed]:
     values = list(_values(file))
-    for place, value in _unwrapped(*values[0], columns) if len(values) == 1 else values:
-        if isinstance(value, dict):
-            yield place, value
-        else:
-            file.faults.add("a record must be a JSON object", place, str(value))
+    if len(values) > 1:
+        return values
+    place, value = values[0]
+    return _unwrapped(file, place, value, columns)
 
 
-class ObjectReader:
-    """Takes the wanted fields from objects, which may each have other keys."""
+def parquet_records(file: UserFile) -> list[Placed]:
+    from pyarrow import ArrowException, parquet  # slow to import
 
-    def __init__(self, file: UserFile, columns: Columns) -> None:
-        self.file, self.columns = file, columns
-        self.chosen: dict[tuple[str, ...], dict[str, int]] = {}
-
-    def cells(self, fields: Object) -> Cells:
-        if (keys := tuple(fields)) not in self.chosen:
-            self.chosen[keys] = self.columns.choose(keys, self.file)
-        if lacking := [column for column in self.columns.required if column not in self.chosen[keys]]:
-            raise RowFault(f"there is no field for {self.columns.describe(lacking)}")
-        return pick(list(fields.values()), self.chosen[keys])
+    try:
+        table = parquet.ParquetFile(io.BytesIO(file.content))
+        file.check_size(sum(table.metadata.row_group(index).total_byte_size for index in range(table.num_row_groups)))
+        if table.metadata.num_rows > MAX_PARQUET_ROWS:
+            raise BenchError(f"{file.path} holds more than {MAX_PARQUET_ROWS:,} rows. Use a sample of them.")
+        return [(f"row {number}", record) for number, record in enumerate(table.read().to_pylist(), 1)]
+    except (ArrowException, OSError, ValueError) as error:
+        raise BenchError(f"{file.path} is not a readable Parquet file ({error}).") from error
 
 
-def _values(file: UserFile) -> Iterator[tuple[str, Any]]:
+def _values(file: UserFile) -> Iterator[Placed]:
     """One value after another. Numbers stay as they are written, since an aspect may be `1.50` or `NaN`."""
     decoder = json.JSONDecoder(
         parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_without_repeats, strict=False
     )
     text, line, start, end = file.text, 1, 0, 0
+    is_json_lines = not re.search(r"(?m)^[ \t]*[^{\s]", text)
     while visible := VISIBLE.search(text, end):
-        line, start = line + text.count("\n", start, visible.start()), visible.start()
+        line += text.count("\n", start, visible.start())
+        start = visible.start()
         try:
             value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise BenchError(f"{file.path}, line {line}: the JSON that begins here is broken ({error}).") from error
-        except (RowFault, RecursionError) as error:
-            raise BenchError(f"{file.path}, line {line}: in the JSON that begins here, {error}.") from error
+        except (json.JSONDecodeError, RowFault, RecursionError) as error:
+            if not is_json_lines:
+                raise BenchError(f"{file.path}, line {line}: the JSON that begins here is broken ({error}).") from error
+            value = RowFault(f"the JSON that begins here is broken ({getattr(error, 'msg', error)})")
+            end = text.find("\n", start) + 1 or len(text)
         yield f"line {line}", value
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Object:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
     if len(fields := dict(pairs)) < len(pairs):
-        raise RowFault(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} is repeated")
+        repeated, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise RowFault(f"the key {repeated!r} is repeated")
     return fields
 
 
-def _unwrapped(place: str, value: Any, columns: Columns) -> list[tuple[str, Any]]:
-    """The records in a file's only value: a list, perhaps under a key; or an object of records, or of columns."""
+def _unwrapped(file: UserFile, place: str, value: Any, columns: Columns) -> list[Placed]:
+    """The records in a file's only value: a list or an object of them, perhaps under a key; or an object of columns."""
     if isinstance(value, list):
         return [(f"record {number}", record) for number, record in enumerate(value, 1)]
-    found, parts = columns.candidates(list(value)), list(value.values())
-    if all(isinstance(part, dict) for part in parts):
-        if not found:
-            return [(f"record {key!r}", record) for key, record in value.items()]
-        keys = dict.fromkeys(key for part in parts for key in part)  # as pandas writes a table
+    if not isinstance(value, dict):
+        return [(place, value)]
+    all_objects = all(isinstance(part, dict) for part in value.values())
+    if all_objects and columns.candidates(value):  # as pandas writes a table
+        keys = dict.fromkeys(key for part in value.values() for key in part)
         return [(f"record {key!r}", {name: part.get(key) for name, part in value.items()}) for key in keys]
-    lists = [part for part in parts if isinstance(part, list) and any(isinstance(each, dict) for each in part)]
-    if len(lists) == 1 and columns.required[0] not in found:
-        return _unwrapped(place, lists[0], columns)
-    return [(place, value)]
+    if _is_column_lists(value, columns):
+        rows = zip(*value.values(), strict=True)
+        return _unwrapped(file, place, [dict(zip(value, row, strict=True)) for row in rows], columns)
+    if _is_record(value, columns):
+        return [(place, value)]
+    holders = [key for key, part in value.items() if any(_is_record(each, columns) for each in _members(part))]
+    if all_objects and (not holders or any(_is_record(part, columns) for part in value.values())):
+        return [(f"record {key!r}", record) for key, record in value.items()]
+    if len(holders) > 1:
+        raise BenchError(f"{file.path} has data under the keys {', '.join(holders)}. Save each as a file of its own.")
+    # With no record in sight, those that there may be are shown in the refusal.
+    holders = holders or [key for key, part in value.items() if _members(part)]
+    return _unwrapped(file, place, value[holders[0]], columns) if holders else [(place, value)]
+
+
+def _is_record(value: Record, columns: Columns) -> bool:
+    has_tokens = any(plain(key) in ("token", "tokens", "words") and isinstance(value[key], list) for key in value)
+    return has_tokens or columns.required[0] in columns.candidates(value)
+
+
+def _is_column_lists(value: Record, columns: Columns) -> bool:
+    if columns.lacking(value) or not all(isinstance(part, list) for part in value.values()):
+        return False
+    return len({len(part) for part in value.values()}) == 1
+
+
+def _members(value: Any) -> list[Record]:
+    """The objects directly inside a list or an object."""
+    if not isinstance(value, list | dict):
+        return []
+    return [each for each in (value.values() if isinstance(value, dict) else value) if isinstance(each, dict)]

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 
 from absa_bench.data.item import Parse
-from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, offset
-from absa_bench.data.own.columns import plain
+from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, occurrence, whole_number
+from absa_bench.data.own.columns import Cells, Columns, Record, plain
 from absa_bench.data.own.findings import RowFault
-from absa_bench.data.own.objects import Object
 from absa_bench.data.readers import term_spans
 
 PARSE_FIELDS = ("pos", "head", "deprel")
 
 
-def own_tokens(record: Object) -> tuple[tuple[str, ...], Parse | None]:
+def own_tokens(record: Record, columns: Columns) -> tuple[tuple[str, ...], Parse | None]:
     """No words, if the record is raw text."""
     fields = {plain(key): value for key, value in record.items()}
     tokens = fields.get("token", fields.get("tokens"))
+    if "text" in columns.stated or not isinstance(tokens, list):
+        tokens = columns.value(record, "text") or fields.get("words")
     if not isinstance(tokens, list):
         return (), None
     words = _strings(tokens, "token")
@@ -27,26 +28,30 @@ def own_tokens(record: Object) -> tuple[tuple[str, ...], Parse | None]:
     return words, Parse(tags, _forest(heads), relations)
 
 
-def locate_tokens(words: tuple[str, ...], aspect: str, start: str, end: str) -> tuple[range, str | None]:
+def locate_tokens(words: tuple[str, ...], cells: Cells) -> tuple[range, str | None]:
     """As `locate`, with offsets that count tokens."""
-    check_text(" ".join(words), aspect)
-    first, last = offset(start), offset(end)
-    spans = term_spans(words, aspect, first or 0, 0 if first is None else last or 0)
+    check_text(" ".join(words), cells["aspect"])
+    start, end = whole_number(cells.get("start", "")), whole_number(cells.get("end", ""))
+    stated = (0, 0) if start is None else (start, end or start)
+    spans = term_spans(words, cells["aspect"], *stated)
     if not spans:
-        raise RowFault("the aspect is not among the tokens", aspect)
-    if start or end:
-        return spans[0], None if spans[0].start == first and last in (None, spans[0].stop) else MENDED
+        raise RowFault("the aspect is not among the tokens", cells["aspect"])
+    if cells.get("start") or cells.get("end"):
+        is_exact = spans[0].start == start and end in (None, spans[0].stop)
+        return spans[0], None if is_exact else MENDED
+    if cells.get("ordinal"):
+        return occurrence(spans, cells["ordinal"]), None
     return spans[0], REPEATED if len(spans) > 1 else None
 
 
 def _strings(values: object, name: str) -> tuple[str, ...]:
-    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+    if not isinstance(values, list) or not all(isinstance(value, str | int) for value in values):
         raise RowFault(f"{name} must be a list with an entry for each token")
-    return tuple(values)
+    return tuple(map(str, values))
 
 
 def _forest(given: Sequence[str]) -> tuple[int, ...]:
-    heads = tuple(head for head in map(offset, given) if head is not None and head <= len(given))
+    heads = tuple(head for head in map(whole_number, given) if head is not None and head <= len(given))
     if len(heads) < len(given):
         raise RowFault("a head must be a token's number, counted from 1, or 0 for a root")
     rooted = {0}

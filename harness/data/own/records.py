@@ -1,26 +1,50 @@
-"""CSV, TSV, xlsx, JSON and JSON Lines, as people save them -> the wanted cells of each record."""
+"""Tables and JSON, as people save them -> records."""
 
 from pathlib import Path
 
-from absa_bench.data.own.columns import Cells, Columns
-from absa_bench.data.own.file import UserFile
-from absa_bench.data.own.objects import ObjectReader, is_json, json_objects
-from absa_bench.data.own.tables import is_workbook, table_records
+from absa_bench.data.own.columns import Cells, Columns, Record, Spellings
+from absa_bench.data.own.file import AS_USUAL, ReadOptions, UserFile
+from absa_bench.data.own.findings import RowFault
+from absa_bench.data.own.objects import JSON_START, Placed, json_records, parquet_records
+from absa_bench.data.own.tables import WORKBOOK, table_records
+
+PARQUET = b"PAR1"
 
 
-def read_records(path: Path, columns: dict[str, tuple[str, ...]], required: tuple[str, ...]) -> list[tuple[str, Cells]]:
-    """Each record's place, such as `line 7`, and its cells.
+def read_records(
+    path: Path, spellings: Spellings, required: tuple[str, ...], options: ReadOptions = AS_USUAL
+) -> list[tuple[str, Cells]]:
+    """Each record's place, such as `line 7`, and its cells. Faults are raised together, and notes are warned of."""
+    file = UserFile(path, options)
+    records = flat_records(file, Columns(spellings, required, options.columns))
+    file.report(len(records))
+    return list(records.values())
 
-    `columns` gives each column's spellings, the best first; case, spaces and underscores do not matter. Cells
-    lose their outer spaces, except in `text`. Faults are raised together, and skipped lines are warned of.
-    """
-    file, wanted = UserFile(path), Columns({name: (*names, name) for name, names in columns.items()}, required)
-    if is_workbook(file) or not is_json(file):
-        records = table_records(file, wanted)
-    else:
-        records, reader = [], ObjectReader(file, wanted)
-        for place, fields in json_objects(file, wanted):
-            with file.row(place):
-                records.append((place, reader.cells(fields)))
-    file.report()
+
+def flat_records(file: UserFile, columns: Columns) -> dict[int, tuple[str, Cells]]:
+    """The sound records, by their number from 0."""
+    records = {}
+    for number, (place, value) in enumerate(placed_records(file, columns)):
+        with file.row(place):
+            records[number] = place, columns.cells(as_record(value), file)
     return records
+
+
+def is_text(file: UserFile) -> bool:
+    return not file.content.startswith((WORKBOOK, PARQUET))
+
+
+def placed_records(file: UserFile, columns: Columns) -> list[Placed]:
+    if file.content.startswith(PARQUET):
+        return parquet_records(file)
+    if is_text(file) and JSON_START.match(file.text):
+        return json_records(file, columns)
+    return table_records(file, columns)
+
+
+def as_record(value: object) -> Record:
+    if isinstance(value, RowFault):
+        raise value
+    if not isinstance(value, dict):
+        raise RowFault("a record must be a JSON object", str(value))
+    return value

@@ -1,29 +1,33 @@
-"""Delimited text and workbooks -> the rows below the header."""
+"""Delimited text and workbooks -> the records below the header."""
 
 import io
-import reprlib
+import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
 from contextlib import closing
+from itertools import zip_longest
+from typing import Any
 
-from absa_bench.data.own.columns import Cells, Columns, pick
+from absa_bench.data.own.columns import Columns
 from absa_bench.data.own.delimited import TOP, Line, delimited_lines
 from absa_bench.data.own.file import UserFile
+from absa_bench.data.own.findings import RowFault
+from absa_bench.data.own.objects import Placed
 from absa_bench.errors import BenchError
 
+WORKBOOK = b"PK\x03\x04"
+MERGED_RANGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
-def is_workbook(file: UserFile) -> bool:
-    return file.content.startswith(b"PK\x03\x04")
 
-
-def table_records(file: UserFile, columns: Columns) -> list[tuple[str, Cells]]:
-    lines = _filled(_sheet(file, columns) if is_workbook(file) else delimited_lines(file, columns))
-    if lacking := columns.lacking(header := _header(lines, columns)):
-        found = ", ".join(reprlib.repr(name) for name in header[:12]) or "nothing"
-        raise BenchError(f"{file.path} has no column for {columns.describe(lacking)}. Its header reads: {found}.")
-    chosen, records, begun = columns.choose(header, file), [], False
+def table_records(file: UserFile, columns: Columns) -> list[Placed]:
+    lines = _sheet(file, columns) if file.content.startswith(WORKBOOK) else delimited_lines(file, columns)
+    lines = [(place, cells) for place, cells in lines if _is_filled(cells)]
+    header = _header(lines, columns)
+    _check_header(file, header, lines, columns)
+    records: list[Placed] = []
+    begun = False
     for place, cells in lines:
         if cells is header:
             begun = True
@@ -31,15 +35,15 @@ def table_records(file: UserFile, columns: Columns) -> list[tuple[str, Cells]]:
             file.notes.add("skipped as a title above the header", place)
         elif cells == header:
             file.notes.add("skipped as a repeat of the header", place)
-        elif any(cell.strip() for cell in cells[len(header) :]):
-            file.faults.add("more fields than columns. Put the text in quotes, or name every column", place)
+        elif _is_filled(cells[len(header) :]):
+            records.append((place, RowFault("more fields than columns. Put the text in quotes, or name every column")))
         else:
-            records.append((place, pick(cells, chosen)))
+            records.append((place, dict(zip_longest(header, cells[: len(header)], fillvalue=""))))
     return records
 
 
-def _filled(lines: Iterable[Line]) -> list[Line]:
-    return [(place, cells) for place, cells in lines if any(map(str.strip, cells))]
+def _is_filled(cells: list[str]) -> bool:
+    return any(cell.strip() for cell in cells)
 
 
 def _header(lines: list[Line], columns: Columns) -> list[str]:
@@ -47,9 +51,24 @@ def _header(lines: list[Line], columns: Columns) -> list[str]:
     return min((cells for _, cells in lines[:TOP]), key=lambda cells: len(columns.lacking(cells)), default=[])
 
 
+def _check_header(file: UserFile, header: list[str], lines: list[Line], columns: Columns) -> None:
+    columns.choose(header, file)  # only here can two columns have the very same name
+    lacking = columns.lacking(header)
+    lists_aspects = any(cell.lstrip().startswith("[{") for _, cells in lines for cell in cells)
+    if not lacking or (lists_aspects and columns.required[0] not in lacking):
+        return
+    message = f"{file.path} has no column for {columns.explain_lacking(header)}."
+    if not columns.candidates(header):
+        message += (
+            "\nIf that is no header row, the file is in a layout that is not read, such as tagged words, quadruples "
+            "or marks in the text. Save it as a table with a header."
+        )
+    raise BenchError(message)
+
+
 def _sheet(file: UserFile, columns: Columns) -> list[Line]:
     try:
-        sheets = dict(_sheets(file))
+        sheets = _sheets(file)
     except (zipfile.BadZipFile, zlib.error, OSError, KeyError, ValueError, SyntaxError) as error:
         raise BenchError(f"{file.path} is a zip archive, but not a readable xlsx workbook ({error}).") from error
     fitting = [name for name, lines in sheets.items() if not columns.lacking(_header(lines, columns))]
@@ -61,19 +80,34 @@ def _sheet(file: UserFile, columns: Columns) -> list[Line]:
     return sheets.get(name, [])
 
 
-def _sheets(file: UserFile) -> Iterator[tuple[str, list[Line]]]:
+def _sheets(file: UserFile) -> dict[str, list[Line]]:
+    """Those that are not empty, by name."""
     from openpyxl import load_workbook  # slow to import
-    from openpyxl.utils.escape import unescape
-
-    def as_text(value: object) -> str:
-        return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
 
     content = io.BytesIO(file.content)
     file.check_size(sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
     # Its warnings are about styles and extensions, which would be lost on saving.
     with warnings.catch_warnings(action="ignore"), closing(load_workbook(content, True, data_only=True)) as workbook:
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # some programs state too few rows
-            rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            if lines := _filled((f"row {number}", [*map(as_text, row)]) for number, row in rows):
-                yield sheet.title, lines
+        return {sheet.title: lines for sheet in workbook.worksheets if (lines := _sheet_lines(sheet))}
+
+
+def _sheet_lines(sheet: Any) -> list[Line]:
+    """A merged cell counts for each of its rows."""
+    from openpyxl.utils import range_boundaries
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # some programs state too few rows
+    rows = {}
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = ["" if value is None else unescape(str(value)).replace("\r\n", "\n") for value in values]
+        if _is_filled(cells):
+            rows[number] = cells
+    numbers = list(rows)
+    with sheet._get_source() as source:  # openpyxl lists merged cells only if it holds every cell in memory
+        merged: list[Any] = [range_boundaries(found.decode()) for found in MERGED_RANGE.findall(source.read())]
+    for column, top, _, bottom in merged:
+        if len(rows.get(top, [])) >= column:
+            for number in numbers[bisect_left(numbers, top + 1) : bisect_right(numbers, bottom)]:
+                rows[number] += [""] * (column - len(rows[number]))
+                rows[number][column - 1] = rows[top][column - 1]
+    return [(f"row {number}", cells) for number, cells in rows.items()]
