@@ -13,7 +13,7 @@ from absa_bench.data.splits import load_splits
 from absa_bench.download import Download, recall
 from absa_bench.encoders import find_encoder, read_encoder
 from absa_bench.errors import BenchError
-from absa_bench.own_model import is_own, read_code
+from absa_bench.own_model import find_version, is_current, is_own
 from absa_bench.spec import OWN, TEST, EncoderFiles
 from absa_bench.suites import SUITES
 from absa_bench.systems import Predictions, System
@@ -46,9 +46,10 @@ class KeptRun:
         """A user's model comes from their own files. No code is ever run from a results folder."""
         name = self.record.model
         if is_own(name):
-            home = Path(recall(self.record.model_source) or "").absolute()
-            code = read_code(name, home if home.is_dir() else None)
-            if code.digest == self.record.model_source:
+            source, folder = self.record.model_source or "", self.record.model_folder
+            if is_current(name, source, folder) is None:
+                raise BenchError(f"Cannot find the file of {name}. Run this in the folder where it was trained.")
+            if code := find_version(name, source, folder):
                 return Trained(name, code)
         else:
             card, _ = registry.find_model(name)

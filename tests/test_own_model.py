@@ -1,11 +1,13 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from absa_bench.own_model import read_code
+from absa_bench.api.training import plan_request
+from absa_bench.own_model import is_current, read_code, remember_code
 from absa_bench.runner.job import jobs
 from absa_bench.runner.plan import make_plan
 from tests.helpers import ROOT, cli, small_request, table_cells, train, train_here
@@ -119,3 +121,71 @@ def test_an_error_in_mid_training_shows_the_users_traceback(tiny_bert):
     result = run("--models mine:NearAspect", tiny_bert)
     assert result.exit_code == 1
     assert 'mine.py", line 28, in forward\n    assert len(batch) < 9' in result.stderr
+
+
+SMALL = (ROOT / "tests/released/b2a1df8/mine.py").read_text()
+BY_PATH = (
+    "spec = importlib.util.spec_from_file_location('x', 'lib/far.py'); spec.loader.exec_module(types.ModuleType('x'))"
+)
+
+
+def source_of(encoder, model="mine:Mine"):
+    """The hash under which `run` would store its runs."""
+    return plan_request(small_request(encoder, models=(model,))).experiments[0].model_source
+
+
+def test_only_a_change_to_the_code_gives_another_hash():
+    def hashed(text):
+        Path("mine.py").write_text(text)
+        return read_code("mine:Mine").digest
+
+    same = ['"""Mine."""\n' + SMALL, "# why\n" + SMALL.replace("0.1", "0.10  # as usual"), SMALL.replace("    ", "\t")]
+    assert {hashed(text) for text in same} == {hashed(SMALL)}
+    others = [SMALL.replace("0.1", value) for value in ("0.1", "0.2", "'0.1'", "0", "0.0", "False", "None")]
+    assert len({hashed(text) for text in others}) == len(others)
+
+
+@pytest.mark.parametrize(
+    ("at_the_top", "in_forward"),
+    [
+        ("import far", "pass"),
+        ("importlib.import_module('f' + 'ar')", "pass"),
+        ("", "importlib.import_module('f' + 'ar')"),
+        (BY_PATH, "pass"),
+    ],
+    ids=["on the path", "by name", "late", "by path"],
+)
+def test_whatever_it_imports_of_the_users_is_hashed(at_the_top, in_forward, tiny_bert):
+    Path("lib").mkdir()
+    sys.path.insert(0, str(Path("lib").absolute()))
+    far = Path("lib/far.py")
+    model = SMALL.replace("        states =", f"        {in_forward}\n        states =")
+    Path("mine.py").write_text(f"import importlib.util, types\n{at_the_top}\n{model}")
+    far.write_text("SCALE = 1\n")
+    plan = plan_request(small_request(tiny_bert, models=("mine:Mine",)))
+    first = plan.experiments[0].model_source
+    assert sorted(file.name for file in plan.grid.points[0].system.code.sources) == ["far.py", "mine.py"]
+    remember_code(plan.grid.points[0].system.code, first)
+    assert source_of(tiny_bert) == first
+    assert is_current("mine:Mine", first, ".")
+    far.write_text("SCALE = 22\n")
+    assert is_current("mine:Mine", first, ".") is False
+    assert source_of(tiny_bert) != first
+
+
+def test_a_model_in_another_folder_is_known_to_be_edited_or_reverted(tiny_bert):
+    Path("m").mkdir()
+    file, request = Path("m/e.py"), small_request(tiny_bert, models=("m/e.py:Mine",), seeds=3, limit=12)
+    file.write_text(SMALL)
+    train_here(request)
+    (first,) = versions()
+    shutil.copytree("results", "accepted")
+    assert cli("check --against accepted").exit_code == 0
+    file.write_text(SMALL.replace("0.1", "0.5"))
+    result = cli("check --against accepted")
+    assert (result.exit_code, "MISSING" in result.stdout) == (1, True)
+    train_here(replace(request, seeds=1))
+    assert versions() != [first]
+    file.write_text(SMALL)
+    assert versions() == [first]
+    assert "has 1 other version stored" in " ".join(cli("table").stdout.split())

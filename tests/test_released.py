@@ -75,6 +75,16 @@ def test_repeating_a_request_trains_nothing(request_line):
     assert sorted(Path("results").rglob("*")) == before
 
 
+def test_runs_under_the_hash_of_a_models_text_outlive_a_comment_but_no_edit():
+    (request_line,) = [line for line in REQUESTS if "mine:Mine" in line]
+    assert "edited" not in cli("table").stdout
+    Path("mine.py").write_text("# A comment.\n" + Path("mine.py").read_text())
+    assert "Train     nothing" in cli(f"{request_line} --dry-run").stderr
+    assert "edited" not in cli("table").stdout
+    Path("mine.py").write_text(Path("mine.py").read_text() + "SCALE = 2\n")
+    assert "Train     nothing" not in cli(f"{request_line} --dry-run").stderr
+
+
 def test_a_new_seed_shares_the_cell_of_the_old_ones():
     def vanilla():
         return [cell["scores"] for cell in table_cells("--suite reviews") if cell["metric"] == "accuracy"]

@@ -1,5 +1,6 @@
 """The numbers behind `check`: new runs against reference runs, whatever the model's version."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +14,12 @@ from absa_bench.analysis.scoring import score_suites
 from absa_bench.encoders import encoder_name
 from absa_bench.errors import BenchError, Problems, unknown
 from absa_bench.metrics import METRICS
-from absa_bench.own_model import current_digest
+from absa_bench.own_model import is_current
 from absa_bench.stats import rules
 from absa_bench.store import Experiment
 from absa_bench.wording import listed
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,12 @@ def _outdated(new: Experiment, reference: Experiment) -> str | None:
     due = max(reference.model_version, card.version if card else 0)
     if new.model_version < due:
         return f"the stored runs are of version {new.model_version}, and version {due} is due"
-    if new.model_source and current_digest(new.model) not in (None, new.model_source):
-        return "its file has been edited since the stored runs"
+    if new.model_source:
+        current = is_current(new.model, new.model_source, new.model_folder)
+        if current is None:
+            log.warning("The file of %s is not here, so an edit since its runs would go unnoticed.", new.model)
+        elif not current:
+            return "its file has been edited since the stored runs"
     return None
 
 

@@ -10,7 +10,7 @@ from absa_bench.analysis.naming import facts_of, is_model, is_named, plain_name,
 from absa_bench.encoders import ENCODERS, encoder_name
 from absa_bench.errors import BenchError, Problems, unknown
 from absa_bench.folders import DEFAULT
-from absa_bench.own_model import current_digest
+from absa_bench.own_model import is_current
 from absa_bench.spec import OWN, Dataset, Source, Suite, TestSet, own_suite
 from absa_bench.store import Experiment, Failure, Record, Run
 from absa_bench.suites import SUITES
@@ -145,27 +145,32 @@ def in_folders(folders: Sequence[Path]) -> Stored:
 
 def _current_versions(stored: Stored) -> Stored:
     """Of each user's model: the version that its files hold now if that has been run, else the last one run."""
-    versions: dict[str, list[str]] = {}
+    versions: dict[str, list[tuple[str, str | None]]] = {}
     for experiment in _oldest_first(stored.runs, stored.failures):
         if experiment.model_source:
-            versions.setdefault(experiment.model, []).append(experiment.model_source)
-    shown, notes = {}, {}
-    for model, sources in versions.items():
-        now = current_digest(model)
-        shown[model] = now if now in sources else sources[-1]
+            versions.setdefault(experiment.model, []).append((experiment.model_source, experiment.model_folder))
+    shown: set[tuple[str, str]] = set()
+    notes = {}
+    for model, oldest_first in versions.items():
+        found = {(source, folder): is_current(model, source, folder) for source, folder in set(oldest_first)}
+        latest, _ = oldest_first[-1]
+        current = {source for (source, _), is_now in found.items() if is_now}
+        kept = current or {latest}
+        shown |= {(model, source) for source in kept}
         remarks = []
-        if now is not None and now not in sources:
+        if not current and False in found.values():
             remarks.append("has been edited since these runs")
-        if others := len(set(sources)) - 1:
-            remarks.append(f"has {counted(others, 'older version')} stored, which `table --all-versions` shows")
+        if others := len({source for source, _ in found} - kept):
+            kind = "older version" if latest in kept else "other version"
+            remarks.append(f"has {counted(others, kind)} stored, which `table --all-versions` shows")
         if remarks:
             notes[model] = f"{model} {', and '.join(remarks)}."
-    return Stored(
-        stored.suites,
-        [run for run in stored.runs if run.record.model_source == shown.get(run.record.model)],
-        [failure for failure in stored.failures if failure.model_source == shown.get(failure.model)],
-        notes,
-    )
+
+    def is_shown(experiment: Experiment) -> bool:
+        return not experiment.model_source or (experiment.model, experiment.model_source) in shown
+
+    runs = [run for run in stored.runs if is_shown(run.record)]
+    return Stored(stored.suites, runs, list(filter(is_shown, stored.failures)), notes)
 
 
 def _oldest_first(runs: list[Run], failures: list[Failure]) -> list[Record | Failure]:

@@ -101,9 +101,7 @@ def as_request(options: Mapping[str, Any]) -> Request:
 def plan_request(request: Request) -> "Plan":
     from absa_bench.runner.plan import make_plan, try_systems  # these load torch
 
-    plan = make_plan(request)
-    try_systems(plan)
-    return plan
+    return try_systems(make_plan(request))
 
 
 def announce(plan: "Plan") -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from absa_bench import store
 from absa_bench.download import remember
 from absa_bench.errors import BenchError
+from absa_bench.own_model import remember_code
 from absa_bench.runner.job import jobs
 from absa_bench.runner.job_queue import JobQueue
 from absa_bench.runner.local import train_locally
@@ -33,8 +34,7 @@ def download(plan: Plan, say: Say) -> None:
 def execute(plan: Plan, say: Say) -> Executed:
     if plan.downloads:
         download(plan, say)
-        plan = make_plan(plan.request, suite=plan.suite)
-        try_systems(plan)
+        plan = try_systems(make_plan(plan.request, suite=plan.suite))
     if plan.request.keep_weights:
         remember_places(plan)
     else:
@@ -66,9 +66,10 @@ def _train_missing(plan: Plan) -> int:
 
 def remember_places(plan: Plan) -> None:
     """So that later commands on this machine find the same model, parser and vectors."""
-    for code in {id(point.system): point.system.code for point in plan.grid.points}.values():
-        if code:
-            remember(code.digest, str(code.root))
+    pairs = zip(plan.grid.points, plan.experiments, strict=True)
+    for source, code in {experiment.model_source: point.system.code for point, experiment in pairs}.items():
+        if source and code:
+            remember_code(code, source)
     if plan.parser:
         remember(plan.parser.revision, plan.request.parser)
     for encoder in {point.config.encoder for point in plan.grid.points}:

@@ -14,7 +14,7 @@ from absa_bench.store import Experiment, identity
 from absa_bench.systems import Sizes
 
 
-def describe(point: GridPoint, request: Request, parser: Parser | None) -> Experiment:
+def describe(point: GridPoint, request: Request, parser: Parser | None, source: str | None) -> Experiment:
     """All that is known without reading the data: no hashes of items, and no fingerprint."""
     encoder, code = point.config.encoder, point.system.code
     parser = parser if point.parses == "parser" else None
@@ -23,7 +23,8 @@ def describe(point: GridPoint, request: Request, parser: Parser | None) -> Exper
         data_hashes={},
         model=point.card.name,
         model_version=point.card.version,
-        model_source=code.digest if code else None,
+        model_source=source,
+        model_folder=code.folder if code else None,
         system_identity=point.system.identity(point.config),
         deterministic=point.card.deterministic,
         preset=point.preset,

@@ -1,6 +1,6 @@
 """A checked request: what has to be downloaded, and which runs are still to be trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from absa_bench.devices import Choice, choose_devices, find_devices
 from absa_bench.devices.trial import Trial
 from absa_bench.download import Download
 from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.own_model import Code, is_version
 from absa_bench.runner import experiments
 from absa_bench.runner.grid import Grid, GridPoint, expand
 from absa_bench.runner.own_data import own_dataset
@@ -131,15 +132,12 @@ def make_plan(
 
     to_hash = [item for item in (data, parser) if isinstance(item, Download)]
     ready_parser = None if isinstance(parser, Download) else parser
-    described = [experiments.describe(point, request, ready_parser) for point in grid.points]
-    if not to_hash:
-        described = list(map(experiments.identify, grid.points, described))
     return Plan(
         request=request,
         suite=suite,
         datasets=datasets,
         grid=grid,
-        experiments=described,
+        experiments=_experiments(grid, request, ready_parser, identified=not to_hash),
         identified=not to_hash,
         seeds=seeds,
         devices=devices,
@@ -149,16 +147,35 @@ def make_plan(
     )
 
 
-def try_systems(plan: Plan) -> None:
-    """Tries each system that has runs to do, in each of its settings, once the encoders are here."""
+def try_systems(plan: Plan) -> Plan:
+    """Tries each system that has runs to do, in each of its settings, once the encoders are here.
+
+    Returns the plan with the hashes brought up to date, since a user's model may import more of their files as it runs.
+    """
     if plan.grid.downloads:
-        return
+        return plan
     points = {(run.point.name, run.point.config.encoder): run.point for run in plan.missing}
     problems = Problems()
     for point in points.values():
         with problems.caught():
             point.system.try_out(point.config, len(point.dataset.classes))
     problems.raise_any()
+    if not any(point.system.code for point in points.values()):
+        return plan
+    return replace(plan, experiments=_experiments(plan.grid, plan.request, plan.parser, identified=plan.identified))
+
+
+def _experiments(grid: Grid, request: Request, parser: Parser | None, *, identified: bool) -> list[Experiment]:
+    codes = {point.card.name: point.system.code for point in grid.points if point.system.code}
+    sources = {name: _source(code, Store(request.results)) for name, code in codes.items()}
+    described = [experiments.describe(point, request, parser, sources.get(point.card.name)) for point in grid.points]
+    return list(map(experiments.identify, grid.points, described)) if identified else described
+
+
+def _source(code: Code, store: Store) -> str:
+    """The hash of a user's model. Where version 0.1 has stored runs of this code, new ones join them under its hash."""
+    earlier = sorted(store.model_sources(code.target) - {code.digest})
+    return next((source for source in earlier if is_version(code, source)), code.digest)
 
 
 def _find_suite(request: Request) -> Suite:

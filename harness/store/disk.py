@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,14 @@ class Store:
     def paths(self) -> list[Path]:
         """Of every run and failure."""
         return sorted(self.root.glob("*/*/*/seed-*"))
+
+    def model_sources(self, model: str) -> set[str]:
+        """The hashes of the versions of a user's model that have runs here."""
+        sources = set()
+        for file in self.root.glob(f"{_as_file_name(model)}/*/*/seed-*/run.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):  # `load` names damaged runs
+                sources.add(str(json.loads(file.read_bytes())["model_source"]))
+        return sources
 
     def check_writable(self) -> None:
         nearest = next(path for path in (self.root.absolute(), *self.root.absolute().parents) if path.exists())

@@ -21,6 +21,7 @@ class Experiment(Frozen):
     model: str
     model_version: int
     model_source: str | None = None  # a hash of the files of a user's model
+    model_folder: str | None = None  # where they lay, if that was within the working folder
     system_identity: dict[str, str] = {}  # whatever else the system says that its numbers depend on
     deterministic: bool = False
     preset: str | None = None  # the preset that these settings amount to

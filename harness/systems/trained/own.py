@@ -11,14 +11,15 @@ from absa_bench.data.readers import make_item
 from absa_bench.errors import BenchError, RunFailed, unknown
 from absa_bench.nn import Batch, Config, Model
 from absa_bench.nn.tokenised import load_tokenizer, tokenise, vocabulary
-from absa_bench.own_model import Code
+from absa_bench.own_model import Code, watch_imports
 
 TRIAL_ITEMS = 5  # few data sets have as many classes, so a transposed output shows
 
 
 def import_class(code: Code) -> type[Model]:
     try:
-        module = code.load()
+        with watch_imports(code):
+            module = code.load()
     except Exception as error:  # noqa: BLE001 (the user's code may raise anything)
         raise BenchError(f"Importing {code.target} failed:\n{code.explain(error)}") from None
     found: type[Model] | None = vars(module).get(code.class_name)
@@ -47,11 +48,12 @@ def try_model(code: Code, model_class: type[Model], config: Config, classes: int
     items = [_trial_item(words, model_class.reads_parse(config)) for words in range(2, 2 + TRIAL_ITEMS)]
     batch = Batch(tokenise(items, load_tokenizer(config.encoder), config), torch.device("cpu"))
     try:
-        code.load()  # for imports inside its functions
-        model = model_class(config)
-        meaning = f"logits for {TRIAL_ITEMS} items and {classes} classes"
-        _expect(code, "forward", model(batch), (TRIAL_ITEMS, classes), meaning)
-        loss = _expect(code, "loss", model.loss(batch, torch.arange(TRIAL_ITEMS) % classes), (), "one number")
+        with watch_imports(code):
+            code.load()  # for imports inside its functions
+            model = model_class(config)
+            meaning = f"logits for {TRIAL_ITEMS} items and {classes} classes"
+            _expect(code, "forward", model(batch), (TRIAL_ITEMS, classes), meaning)
+            loss = _expect(code, "loss", model.loss(batch, torch.arange(TRIAL_ITEMS) % classes), (), "one number")
         if list(model.parameters()):
             loss.backward()
     except RunFailed as error:
