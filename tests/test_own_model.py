@@ -156,6 +156,7 @@ def test_only_a_change_to_the_code_gives_another_hash():
     ids=["on the path", "by name", "late", "by path"],
 )
 def test_whatever_it_imports_of_the_users_is_hashed(at_the_top, in_forward, tiny_bert):
+    sys.modules.pop("far", None)
     Path("lib").mkdir()
     sys.path.insert(0, str(Path("lib").absolute()))
     far = Path("lib/far.py")

@@ -76,7 +76,7 @@ def test_repeating_a_request_trains_nothing(request_line):
 
 
 def test_runs_under_the_hash_of_a_models_text_outlive_a_comment_but_no_edit():
-    (request_line,) = [line for line in REQUESTS if "mine:Mine" in line]
+    request_line = REQUESTS[0]
     assert "edited" not in cli("table").stdout
     Path("mine.py").write_text("# A comment.\n" + Path("mine.py").read_text())
     assert "Train     nothing" in cli(f"{request_line} --dry-run").stderr

@@ -1,6 +1,9 @@
 """Writing results to a user's files, and messages to their terminal."""
 
 import logging
+import os
+import secrets
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,8 +12,10 @@ import pandas as pd
 from absa_bench.api.options import File
 from absa_bench.errors import BenchError
 from absa_bench.render import formats
+from absa_bench.render.blocks import has_marker
 from absa_bench.render.sheet import Document
 
+STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 log = logging.getLogger(__name__)
 
 
@@ -30,9 +35,40 @@ def write_document(document: Document, path: Path, form: str | None = None) -> N
 
 
 def write(path: Path, content: bytes) -> None:
+    """In place of the whole file."""
+    if has_marker(path):
+        raise BenchError(
+            f"{path} holds a marker of an absa-bench block, so it is not replaced. Only `table` fills blocks, in "
+            "Markdown or LaTeX, and a marker within code is an example. Name another file."
+        )
+    replace_file(path, content)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """If anything goes wrong, the file stays as it was."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        if path.exists() and (not path.is_file() or path.parent in STREAM_FOLDERS):
+            with path.open("ab") as stream:  # a pipe or a device cannot be replaced
+                stream.write(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise BenchError(f"Cannot write {path}: {error.strerror}.") from error
     log.info("Wrote %s", path)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    if path.exists():
+        path.open("ab").close()  # fails for a read-only file, which a rename would pass over
+    partial = path.with_name(f".absa-bench-{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -13,10 +13,11 @@ from absa_bench.analysis.runs import Filter, Stored, find_runs
 from absa_bench.analysis.table import View, score_table
 from absa_bench.api.block_options import read_block_options
 from absa_bench.api.options import File, Filters, Names, Query, checked
-from absa_bench.api.output import write, write_document
+from absa_bench.api.output import replace_file, write_document
 from absa_bench.errors import BenchError
 from absa_bench.render import formats
-from absa_bench.render.committed import FORMS, Block, differences, has_blocks, read_page
+from absa_bench.render.blocks import MARKERS, Block, has_marker, read_page
+from absa_bench.render.committed import differences
 from absa_bench.render.records import score_records
 from absa_bench.render.scores import score_tables
 from absa_bench.render.sheet import Document, Records
@@ -96,32 +97,31 @@ def bare_document() -> Document:
 
 def write_table(request: TableRequest, path: Path, form: str | None = None) -> None:
     """Into the file's marked blocks if it has any, and otherwise in place of the whole file."""
-    if not has_blocks(path):
+    page_form = _page_form(path, form)
+    page = read_page(path, page_form) if page_form and has_marker(path) else None
+    if page and page.blocks:
+        contents = [formats.render(table_document(_of_block(block, request)), page.form) for block in page.blocks]
+        replace_file(path, page.filled(contents))
+    else:
         write_document(table_document(request), path, form)
-        return
-    form = FORMS[path.suffix.lower()]
-    text, blocks = read_page(path, form)
-    for block in reversed(blocks):
-        content = formats.render(table_document(_of_block(block, request)), form)
-        text = f"{text[: block.start]}\n{content}\n\n{text[block.end :]}"
-    line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
-    write(path, text.replace("\n", line_end).encode())
 
 
 def table_faults(request: TableRequest, path: Path, form: str | None = None) -> list[str]:
-    form = form or formats.form_of(path)
-    if form not in FORMS.values():
+    if not (form := _page_form(path, form)):
         raise BenchError(f"Cannot check {path}: it must be a .md or .tex file.")
-    text, blocks = read_page(path, form)
-    if not blocks:
-        return [f"{path}: {fault}" for fault in differences(text, table_document(request).tables(), form)]
+    page = read_page(path, form)
+    if not page.blocks:
+        return [f"{path}: {fault}" for fault in differences(page.text, table_document(request).tables(), form)]
     faults = []
-    for block in blocks:
+    for block in page.blocks:
         tables = table_document(_of_block(block, request)).tables()
-        faults += [
-            f"{path}:{block.line}: {fault}" for fault in differences(text[block.start : block.end], tables, form)
-        ]
+        faults += [f"{path}:{block.line}: {fault}" for fault in differences(page.text_of(block), tables, form)]
     return faults
+
+
+def _page_form(path: Path, form: str | None) -> str | None:
+    """Markdown or LaTeX, by --format or else by the suffix."""
+    return next((each for each in (form, formats.form_of(path)) if each in MARKERS), None)
 
 
 def _of_block(block: Block, request: TableRequest) -> TableRequest:

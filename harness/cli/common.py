@@ -55,7 +55,7 @@ ResultsFolder = Annotated[Path, typer.Option(metavar="DIR", parser=folders.to_wr
 Labels = Annotated[str | None, typer.Option(metavar="0=negative,...", help="What the labels in your files mean.")]
 SplitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="That split of your own data set.")]
 Format = Annotated[
-    Literal["terminal", "markdown", "latex", "csv", "json"] | None,
+    Literal["terminal", "markdown", "latex", "html", "csv", "json"] | None,
     typer.Option("--format", help="[default: by the suffix of --output, else terminal]"),
 ]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file.")]

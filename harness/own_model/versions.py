@@ -52,10 +52,8 @@ def _home(target: str, source: str, folder: str | None) -> Path | None:
     """A run that names its folder is sought there first, so that a copy of a project answers for itself."""
     remembered = recall(source)
     places = [folder, remembered, "."] if folder else [remembered, "."]
-    for place in [*filter(None, places), *search_path()]:
-        if module_file(Path(place), target.partition(":")[0]):
-            return Path(place).absolute()
-    return None
+    homes = [Path(place).absolute() for place in places if place] + search_path()
+    return next((home for home in homes if module_file(home, target.partition(":")[0])), None)
 
 
 def _noted_files(source: str) -> dict[str, str]:

@@ -1,53 +1,24 @@
-"""Tables kept in a user's files: the marked blocks of a page, and the cells that no longer follow from the runs."""
+"""A table that is kept in a user's file -> the cells that no longer follow from the runs."""
 
+import html
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
-from pathlib import Path
-from typing import NamedTuple
 
-from absa_bench.data.own.file import UserFile
-from absa_bench.errors import BenchError
+import regex
+
 from absa_bench.render import formats, latex
+from absa_bench.render.blocks import MARKDOWN
 from absa_bench.render.sheet import Table
 
-FORMS = {".md": "markdown", ".tex": "latex"}
-# The first line of a block, which holds its options, and the last.
-MARKERS = {
-    "markdown": (r"<!-- *absa-bench table\b(.*?)-->", r"<!-- *end absa-bench *-->"),
-    "latex": (r"% *absa-bench table\b(.*?)", r"% *end absa-bench"),
-}
+TABULAR = regex.compile(
+    r"""\\begin\{(tabular[*xy]?|longtable)\}
+        (?:\s*\[\w*\] | \s*(\{(?:[^{}]|(?2))*+\}))*+  # its options, and its columns in nested braces
+        (?P<body>.*?) (?:\\end\{\1\} | \Z)""",
+    regex.VERBOSE | regex.DOTALL,
+)
+RULES = re.compile(r"\\(toprule|midrule|bottomrule|addlinespace)|\\cmidrule(\(\w*\))?\{[\d -]*\}")
 Cells = list[list[str]]
-
-
-class Block(NamedTuple):
-    options: str
-    start: int  # of its content, in characters
-    end: int
-    line: int
-
-
-def has_blocks(path: Path) -> bool:
-    form = FORMS.get(path.suffix.lower())
-    return bool(form and path.is_file() and path.read_bytes().strip() and read_page(path, form)[1])
-
-
-def read_page(path: Path, form: str) -> tuple[str, list[Block]]:
-    text = UserFile(path).text
-    # Examples in fenced code are no blocks. Blanking them keeps every position.
-    live = re.sub(r"(?ms)^```.*?^```", lambda fence: re.sub(r"[^\n]", " ", fence[0]), text)
-    first, last = (re.compile(rf"(?m)^[ \t]*{marker}[ \t]*(?:\n|\Z)") for marker in MARKERS[form])
-    blocks, openings = [], list(first.finditer(live))
-    for opening, following in zip_longest(openings, openings[1:]):
-        line = text.count("\n", 0, opening.start()) + 1
-        if not (closing := last.search(live, opening.end(), following.start() if following else len(live))):
-            end = MARKERS[form][1].replace(" *", " ")
-            raise BenchError(f"{path}, line {line}: this block has no end. Close it with a line: {end}")
-        blocks.append(Block(opening[1], opening.end(), closing.start(), line))
-    if stray := next((end for end in last.finditer(live) if end.start() not in [b.end for b in blocks]), None):
-        line = text.count("\n", 0, stray.start()) + 1
-        raise BenchError(f"{path}, line {line}: this ends no block. Put a block's opening on one line of its own.")
-    return text, blocks
 
 
 def differences(text: str, tables: list[Table], form: str) -> Iterator[str]:
@@ -71,16 +42,30 @@ def differences(text: str, tables: list[Table], form: str) -> Iterator[str]:
 
 
 def _parse(text: str, form: str) -> list[Cells]:
-    if form == "markdown":
-        tables = [table.splitlines() for table in re.findall(r"(?m)(?:^[ \t]*\|.*\n?)+", text)]
-        rows = [
-            [line.strip()[1:].removesuffix("|") for line in lines if not re.fullmatch(r"[\s|:-]*", line)]
-            for lines in tables
-        ]
-        return [[_split(line, "|") for line in lines] for lines in rows]
-    bodies = re.findall(r"(?s)\\toprule(.*?)\\bottomrule", re.sub(r"(?<!\\)%.*", "", text))
-    rules = r"\\midrule|\\addlinespace|\\cmidrule(\(\w*\))?\{.*?\}"
-    return [[_split(line, "&") for line in re.sub(rules, "", body).split("\\\\") if line.strip()] for body in bodies]
+    return _markdown_tables(text) if form == "markdown" else _latex_tables(text)
+
+
+def _markdown_tables(text: str) -> list[Cells]:
+    """What only looks like a table, in HTML or in stray rows, counts as one with no rows."""
+    lines = text.split("\n")
+    tables: list[Cells] = []
+    for token in MARKDOWN.parse(text):
+        is_stray_row = token.type == "paragraph_open" and token.map and lines[token.map[0]].lstrip().startswith("|")
+        if token.type == "table_open" or is_stray_row or re.search(r"(?i)(?<!\\)<(table|tr)\b", token.content):
+            tables.append([])
+        elif token.type == "tr_open" and token.map:
+            row = lines[token.map[0]].lstrip(" \t>").rstrip().removeprefix("|").removesuffix("|")
+            tables[-1].append([html.unescape(cell) for cell in _split(row, "|")])
+    return tables
+
+
+def _latex_tables(text: str) -> list[Cells]:
+    without_comments = re.sub(r"(\\.)|%.*", lambda found: found[1] or "", text)
+    tables = []
+    for tabular in TABULAR.finditer(without_comments):
+        rows = RULES.sub("", tabular["body"]).split("\\\\")
+        tables.append([_split(row, "&") for row in rows if row.strip()])
+    return tables
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 
 from absa_bench.render import latex
+from absa_bench.render.html import as_page
 from absa_bench.render.markdown import as_markdown
 from absa_bench.render.sheet import Document, Records, Table
 from absa_bench.render.terminal import as_terminal
 
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
+SUFFIXES |= {".markdown": "markdown", ".html": "html", ".htm": "html"}
 FILE_WIDTH = 80
 
 
@@ -31,6 +33,8 @@ def as_text(tables: list[Table], form: str, width: int = FILE_WIDTH) -> str:
     """`styled` is the terminal's form with bold and underlining."""
     if form == "markdown":
         return "\n\n".join(map(as_markdown, tables))
+    if form == "html":
+        return as_page(tables)
     if form == "latex":
         return "\n\n".join(latex.as_float(page) for table in tables for page in latex.pages(table))
     return "\n\n\n".join(as_terminal(table, width, styled=form == "styled") for table in tables)

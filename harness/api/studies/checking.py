@@ -19,7 +19,8 @@ from absa_bench.encoders import encoder_name
 from absa_bench.errors import BenchError, Problems
 from absa_bench.own_model import is_own, target_name
 from absa_bench.render import formats
-from absa_bench.render.committed import FORMS, differences
+from absa_bench.render.blocks import MARKERS
+from absa_bench.render.committed import differences
 from absa_bench.render.sheet import Document, Records
 from absa_bench.runner.request import Request, seed_numbers
 from absa_bench.spec import Suite
@@ -105,13 +106,14 @@ def _output_faults(output: Output) -> list[str]:
     if isinstance(request, PlotRequest):
         is_current = stamp(request, request.find()).encode() in path.read_bytes()
         return [] if is_current else [f"{path}: it was not drawn from these runs with these options"]
-    if isinstance(request, TableRequest) and form in FORMS.values():
+    if isinstance(request, TableRequest) and form in MARKERS:
         return table_faults(request, path)
     document = table_document(request) if isinstance(request, TableRequest) else predict_document(request)
     text = UserFile(path).text
-    found = (
-        differences(text, document.tables(), form) if form in FORMS.values() else _record_faults(text, document, form)
-    )
+    if form == "html":
+        is_current = text.strip() == formats.render(document, form)
+        return [] if is_current else [f"{path}: it is not the page that these options give"]
+    found = differences(text, document.tables(), form) if form in MARKERS else _record_faults(text, document, form)
     return [f"{path}: {fault}" for fault in found]
 
 
