@@ -9,6 +9,7 @@ import pandas as pd
 
 from absa_bench.analysis.rows import ExperimentRuns
 from absa_bench.hashing import digest
+from absa_bench.metrics import NO_ANSWER
 from absa_bench.spec import Suite
 from absa_bench.stats import inference
 from absa_bench.stats.inference import ALPHA, Estimate, Sample
@@ -43,6 +44,17 @@ class Answers:
         """Equal for the same ids, sentences and gold labels, in any order."""
         hashes = pd.util.hash_pandas_object(self.items.astype({"gold": int}), index=False)
         return digest([int(hashes.to_numpy().sum()), self.group.experiment.classes])
+
+    @cached_property
+    def n_unreadable(self) -> int:
+        """Of all seeds together."""
+        return sum(int((labels.predicted == NO_ANSWER).sum()) for labels in self.by_seed)
+
+    @cached_property
+    def absent_classes(self) -> list[str]:
+        """Those of the data set that none of these items has."""
+        present = set(self.by_seed[0].gold.tolist()) if self.by_seed else set()
+        return [name for index, name in enumerate(self.group.experiment.classes) if present and index not in present]
 
     @cached_property
     def rare_classes(self) -> list[str]:
@@ -138,6 +150,10 @@ class Cell:
         return bool(self.comparison and self.comparison.estimate and not self.comparison.estimate.has_variance)
 
     @property
+    def counts_absent_class(self) -> bool:
+        return self.place.metric == "macro_f1" and bool(self.answers.absent_classes)
+
+    @property
     def flags(self) -> list[str]:
         raised = {
             "collapsed": bool(self.collapsed_seeds),
@@ -148,6 +164,7 @@ class Cell:
             "mixed-precision": self.mixes_precisions,
             "imported": self.experiment.imported,
             "no-variance": self.has_no_variance,
+            "absent-class": self.counts_absent_class,
         }
         return [flag for flag, is_raised in raised.items() if is_raised]
 

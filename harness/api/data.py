@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from absa_bench import registry
-from absa_bench.api.options import File, Names, as_labels, as_list, as_names
+from absa_bench.api.options import ColumnNames, File, Names, as_labels, as_list, as_names, read_options
 from absa_bench.api.output import say
 from absa_bench.data import audit as auditing
 from absa_bench.data.item import SHOWN, Item, Splits
@@ -21,6 +21,7 @@ from absa_bench.errors import BenchError, unknown
 from absa_bench.render.audit import NO_ENCODER
 from absa_bench.runner.request import Request
 from absa_bench.spec import DEV_FRACTION, Config, Dataset, Suite
+from absa_bench.spec.reading import AS_USUAL, ReadOptions
 from absa_bench.suites import SUITES
 
 if TYPE_CHECKING:
@@ -82,9 +83,18 @@ def fetch(
     return cache_folder()
 
 
-def show(target: File, split: str = "test", *, labels: Labels = None) -> pd.DataFrame:
+def show(
+    target: File,
+    split: str = "test",
+    *,
+    labels: Labels = None,
+    columns: ColumnNames = None,
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
+) -> pd.DataFrame:
     """The items of SUITE, SUITE/DATASET or a file. A file's items get the ids that they would have as that split."""
-    return pd.DataFrame(shown_items(str(target), split, as_labels(labels)))
+    options = read_options(columns, skip_bad_rows, encoding)
+    return pd.DataFrame(shown_items(str(target), split, as_labels(labels), options))
 
 
 def audit(
@@ -94,22 +104,26 @@ def audit(
     dev: File | None = None,
     test: File | None = None,
     labels: Labels = None,
+    columns: ColumnNames = None,
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
     encoders: Names = (),
     max_length: int = 100,
 ) -> dict[str, Any]:
     """Classes, lengths, duplicates, clashing labels and overlap, as in `data audit --format json`."""
     paths = {split: Path(path) for split, path in zip(SPLITS, (train, dev, test), strict=True) if path}
-    found = audit_data([*map(str, as_list(targets))], paths, as_labels(labels), as_names(encoders), max_length)
+    options = read_options(columns, skip_bad_rows, encoding)
+    found = audit_data([*map(str, as_list(targets))], paths, as_labels(labels), options, as_names(encoders), max_length)
     return {"max_length": max_length} | asdict(found)
 
 
-def shown_items(target: str, split: str, labels: str | None) -> list[dict[str, Any]]:
+def shown_items(target: str, split: str, labels: str | None, options: ReadOptions) -> list[dict[str, Any]]:
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
     if _is_file(target):
-        return [_shown(item) for item in _read({split: Path(target)}, labels)[split]]
+        return [_shown(item) for item in _read({split: Path(target)}, labels, options)[split]]
     suite, datasets = registry.find_target(target)
-    _refuse_labels(labels)
+    _refuse_options(labels, options)
     records = []
     for dataset in datasets:
         splits = _splits(suite, dataset)
@@ -121,9 +135,14 @@ def shown_items(target: str, split: str, labels: str | None) -> list[dict[str, A
 
 
 def audit_data(
-    targets: list[str], paths: dict[str, Path], labels: str | None, encoders: tuple[str, ...], max_length: int
+    targets: list[str],
+    paths: dict[str, Path],
+    labels: str | None,
+    options: ReadOptions,
+    encoders: tuple[str, ...],
+    max_length: int,
 ) -> auditing.Audit:
-    datasets = _audited(list(dict.fromkeys(targets)), paths, labels)
+    datasets = _audited(list(dict.fromkeys(targets)), paths, labels, options)
     cutters = dict(_cutter(encoder, max_length) for encoder in encoders)
     if not cutters:
         cutters[NO_ENCODER] = lambda items: sum(len(item.words) > max_length for item in items)
@@ -139,15 +158,15 @@ def _shown(item: Item) -> dict[str, Any]:
     return {field: getattr(item, field) for field in SHOWN}
 
 
-def _audited(targets: list[str], paths: dict[str, Path], labels: str | None) -> dict[str, Splits]:
+def _audited(targets: list[str], paths: dict[str, Path], labels: str | None, options: ReadOptions) -> dict[str, Splits]:
     if not targets and not paths:
         raise BenchError("Name a suite, a SUITE/DATASET or a file, or give --train and --test.")
     files = [target for target in targets if _is_file(target)]
     built_in = [registry.find_target(target) for target in targets if target not in files]
     if not files and not paths:
-        _refuse_labels(labels)
-    audited = {"own": _read(paths, labels)} if paths else {}
-    audited |= {file: _read({"file": Path(file)}, labels) for file in files}
+        _refuse_options(labels, options)
+    audited = {"own": _read(paths, labels, options)} if paths else {}
+    audited |= {file: _read({"file": Path(file)}, labels, options) for file in files}
     several_suites = len({suite.name for suite, _ in built_in}) > 1
     for suite, datasets in built_in:
         for dataset in datasets:
@@ -174,13 +193,15 @@ def _is_file(target: str) -> bool:
     return target not in SUITES and (Path(target).exists() or bool(Path(target).suffix))
 
 
-def _read(paths: dict[str, Path], labels: str | None) -> Splits:
-    data = read_own(paths, labels)
+def _read(paths: dict[str, Path], labels: str | None, options: ReadOptions) -> Splits:
+    data = read_own(paths, labels, options)
     for note in data.notes:
         say(note)
     return data.splits
 
 
-def _refuse_labels(labels: str | None) -> None:
+def _refuse_options(labels: str | None, options: ReadOptions) -> None:
     if labels:
         raise BenchError("--labels is for your own files. The built-in data needs none.")
+    if options != AS_USUAL:
+        raise BenchError("--columns, --skip-bad-rows and --encoding are for your own files, not for the built-in data.")

@@ -1,6 +1,7 @@
 """Options as people write them in Python or TOML -> checked values."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypedDict, TypeVar
@@ -9,11 +10,13 @@ from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from absa_bench import folders, registry
 from absa_bench.analysis.runs import Filter, Stored, find_runs
-from absa_bench.errors import Problems, unknown
+from absa_bench.errors import BenchError, Problems, unknown
 from absa_bench.spec import Frozen
+from absa_bench.spec.reading import ReadOptions
 
 T = TypeVar("T")
 Names = str | Iterable[str]  # "a,b" or ["a", "b"]
+ColumnNames = Mapping[str, str] | str | None  # {"text": "body"} or "text=body"
 File = str | os.PathLike[str]
 
 
@@ -34,6 +37,24 @@ def as_list(given: Any) -> list[Any]:
 def as_labels(given: Mapping[object, str] | str | None) -> str | None:
     """In the form of --labels."""
     return ",".join(f"{key}={value}" for key, value in given.items()) if isinstance(given, Mapping) else given
+
+
+def as_columns(given: Any) -> Any:
+    """The text of --columns becomes a mapping. A comma that no `word=` follows is part of a name."""
+    if not isinstance(given, str):
+        return given or {}
+    columns: dict[str, str] = {}
+    for pair in re.split(r",(?=\s*\w+\s*=)", given.strip().removesuffix(",")):
+        column, equals, name = (part.strip() for part in pair.partition("="))
+        if not equals or column.lower() in columns:
+            raise BenchError(f"Cannot read --columns '{given}'. Name each once, as in text=NAME,label=NAME.")
+        columns[column.lower()] = name
+    return columns
+
+
+def read_options(columns: ColumnNames, skip_bad_rows: bool, encoding: str | None) -> ReadOptions:
+    values = {"columns": as_columns(columns), "skip_bad_rows": skip_bad_rows, "encoding": encoding}
+    return checked(ReadOptions, values, list(values))
 
 
 def _as_results_folders(given: Any) -> list[Path]:

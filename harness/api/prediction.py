@@ -1,21 +1,34 @@
 """`predict`"""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 import pandas as pd
+from pydantic import BeforeValidator
 
 from absa_bench.analysis.cases import as_answers
 from absa_bench.analysis.kept import find_kept_run
-from absa_bench.api.options import File, Filters, NameList, Query, TextList, as_list, checked
+from absa_bench.api.options import (
+    ColumnNames,
+    File,
+    Filters,
+    NameList,
+    Query,
+    TextList,
+    as_columns,
+    as_labels,
+    as_list,
+    checked,
+)
 from absa_bench.api.output import as_frame
 from absa_bench.data.item import Item
 from absa_bench.data.queries import from_options, read_queries
 from absa_bench.errors import BenchError
 from absa_bench.render.cases import cases_document
 from absa_bench.render.sheet import Document
+from absa_bench.spec.reading import ReadOptions
 
 log = logging.getLogger(__name__)
 
@@ -27,18 +40,32 @@ class PredictRequest(Query):
     text: TextList = ()
     aspect: TextList = ()
     input: Path | None = None
+    labels: Annotated[str | None, BeforeValidator(as_labels)] = None
+    columns: Annotated[dict[str, str], BeforeValidator(as_columns)] = {}
+    skip_bad_rows: bool = False
+    encoding: str | None = None
     seed: int | None = None
     parser: str | None = None
     vectors: Path | None = None
 
-    def items(self) -> list[Item]:
+    def check(self) -> None:
         if bool(self.input) == bool(self.text or self.aspect):
             raise BenchError("Give either --text and --aspect, or --input.")
-        return read_queries(self.input) if self.input else from_options(list(self.text), list(self.aspect))
+
+    def items(self, classes: Iterable[str]) -> list[Item]:
+        self.check()
+        if not self.input:
+            return from_options(list(self.text), list(self.aspect))
+        options = ReadOptions(self.columns, self.skip_bad_rows, self.encoding)
+        return read_queries(self.input, self.labels, options, classes)
 
 
 class PredictOptions(Filters, total=False):
     input: File
+    labels: Mapping[object, str] | str | None
+    columns: ColumnNames
+    skip_bad_rows: bool
+    encoding: str | None
     seed: int | None
     parser: str | None
     vectors: File | None
@@ -58,8 +85,9 @@ def predict(
 
 
 def predict_document(request: PredictRequest) -> Document:
-    items = request.items()
+    request.check()
     runs = [find_kept_run(given, request.folders, request.filter, request.seed) for given in request.runs]
+    items = request.items(name for run in runs for name in run.record.classes)
 
     from absa_bench.predict import KeptRun  # loads torch, so only after the request has been found sound
 

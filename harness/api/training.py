@@ -9,7 +9,7 @@ import pandas as pd
 from absa_bench import folders
 from absa_bench.analysis.runs import Stored
 from absa_bench.analysis.table import View
-from absa_bench.api.options import File, Names, as_labels, as_list, as_names, checked
+from absa_bench.api.options import ColumnNames, File, Names, as_columns, as_labels, as_list, as_names, checked
 from absa_bench.api.output import as_frame, say
 from absa_bench.api.tables import scores_document
 from absa_bench.errors import BenchError
@@ -51,6 +51,9 @@ def run(
     test: File | None = None,
     name: str | None = None,
     labels: Mapping[object, str] | str | None = None,
+    columns: ColumnNames = None,
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
     device: str = "auto",
     workers: int | None = None,
     threads: int | None = None,
@@ -94,6 +97,7 @@ def as_request(options: Mapping[str, Any]) -> Request:
         settings = {key.replace("-", "_"): _setting_values(value) for key, value in settings.items()}
     values["settings"] = settings
     values["labels"] = as_labels(values.get("labels"))
+    values["columns"] = as_columns(values.get("columns"))
     values["results"] = folders.to_write(values.get("results", folders.DEFAULT))
     return checked(Request, values, OPTIONS)
 

@@ -53,6 +53,11 @@ Results = Annotated[
 ]
 ResultsFolder = Annotated[Path, typer.Option(metavar="DIR", parser=folders.to_write, help="Where runs are stored.")]
 Labels = Annotated[str | None, typer.Option(metavar="0=negative,...", help="What the labels in your files mean.")]
+Columns = Annotated[
+    str | None, typer.Option(metavar="text=NAME,...", help="What your files call their columns, if not the usual.")
+]
+SkipBadRows = Annotated[bool, typer.Option("--skip-bad-rows", help="Count and leave out rows that cannot be read.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="That of your files, such as gbk, if not UTF-8.")]
 SplitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="That split of your own data set.")]
 Format = Annotated[
     Literal["terminal", "markdown", "latex", "html", "csv", "json"] | None,

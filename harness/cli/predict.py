@@ -22,6 +22,10 @@ def predict(
     input: Annotated[
         Path | None, typer.Option("--input", metavar="FILE", help="JSON Lines, CSV or TSV with text and aspect.")
     ] = None,
+    labels: common.Labels = None,
+    columns: common.Columns = None,
+    skip_bad_rows: common.SkipBadRows = False,
+    encoding: common.Encoding = None,
     suite: common.Suites = None,
     datasets: common.Datasets = None,
     encoders: common.Encoders = None,

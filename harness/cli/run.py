@@ -46,6 +46,9 @@ def run(
         str | None, typer.Option("--name", metavar="NAME", help="What results call your files.  [default: own]")
     ] = None,
     labels: common.Labels = None,
+    columns: common.Columns = None,
+    skip_bad_rows: common.SkipBadRows = False,
+    encoding: common.Encoding = None,
     parser: Parser = None,
     reparse: Reparse = False,
     limit: Limit = None,

@@ -10,6 +10,7 @@ from itertools import permutations
 import regex
 
 from absa_bench.data.item import Item, Splits
+from absa_bench.data.own.labels import in_class_order
 from absa_bench.spec import CLASSES
 
 # Penn Treebank codes for brackets, such as -LRB-, and all but letters and digits.
@@ -115,7 +116,7 @@ def _profile(dataset: str, split: str, items: list[Item], cutters: dict[str, Cou
         dataset,
         split,
         items=len(items),
-        classes={name: counts[name] for name in CLASSES},
+        classes={name: counts[name] for name in in_class_order([*CLASSES, *counts])},
         sentences=len({item.text for item in items}),
         median_words=statistics.median(lengths),
         most_words=max(lengths),

@@ -6,12 +6,13 @@ from pathlib import Path
 from absa_bench.data.item import Item
 from absa_bench.data.own.aspects import MENDED, locate, recount_offsets
 from absa_bench.data.own.columns import ITEM_SPELLINGS, Cells, Columns
-from absa_bench.data.own.file import AS_USUAL, ReadOptions, UserFile
+from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import Findings, RowFault
 from absa_bench.data.own.labels import class_of, meanings
 from absa_bench.data.own.records import flat_records
 from absa_bench.data.readers import make_item
 from absa_bench.errors import BenchError
+from absa_bench.spec.reading import AS_USUAL, ReadOptions
 
 
 def from_options(texts: list[str], aspects: list[str]) -> list[Item]:

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 
 from absa_bench.data.audit import Audit, Overlap, Profile
+from absa_bench.data.own.labels import in_class_order
 from absa_bench.render import formats
 from absa_bench.render.sheet import Entry, Row, Table
-from absa_bench.spec import CLASSES
 
 NO_ENCODER = "words"
 Records = list[dict[str, str | int]]
@@ -49,7 +49,13 @@ def _about(profile: Profile) -> dict[str, str | int]:
 
 
 def _statistics(profiles: list[Profile]) -> Part:
-    records = [_about(p) | {name.title(): p.classes[name] for name in CLASSES} | {"Total": p.items} for p in profiles]
+    classes = in_class_order(name for profile in profiles for name in profile.classes)
+    taken = ("data set", "split", "total")
+    headings = {name: f"'{name}'" if name in taken else name.title() for name in classes}
+    records = []
+    for profile in profiles:
+        counts = {heading: profile.classes.get(name, 0) for name, heading in headings.items()}
+        records.append(_about(profile) | counts | {"Total": profile.items})
     return "Items by class", "Before any dev split is held out.", records
 
 

@@ -18,6 +18,8 @@ def notes_on(cells: list[Cell], intervals: bool = False) -> list[str]:
     notes += filter(None, map(_unlike_its_baseline, cells))
     notes += _encoders_of_one_name(cells)
     notes += _cuts(cells)
+    notes += [_absent_classes(cell) for cell in cells if cell.counts_absent_class]
+    notes += _unreadable(cells)
     if imports := [f"{cell.group.label} ({len(cell.group.runs)})" for cell in cells if cell.experiment.imported]:
         notes.append(
             f"Imported, so their training and selection are not known (seeds in parentheses): {listed(imports)}."
@@ -69,6 +71,25 @@ def _cuts(cells: list[Cell]) -> list[str]:
             length = record.settings["max_length"]
             notes.append(f"{cell.place.dataset} on {record.encoder}: items cut to {length} positions: {counts}.")
     return notes
+
+
+def _absent_classes(cell: Cell) -> str:
+    absent, classes = cell.answers.absent_classes, cell.experiment.classes
+    best = 100 * (1 - len(absent) / len(classes))
+    return (
+        f"{listed(absent)} {'is' if len(absent) == 1 else 'are'} not in the test set of {_items_of(cell)}. "
+        f"Macro-F1 counts such a class as 0, so it cannot exceed {best:.2f}."
+    )
+
+
+def _unreadable(cells: list[Cell]) -> list[str]:
+    counts = [
+        f"{cell.answers.n_unreadable:,} of {sum(len(labels.gold) for labels in cell.answers.by_seed):,} "
+        f"by {cell.group.label} on {_items_of(cell)}"
+        for cell in cells
+        if cell.answers.n_unreadable
+    ]
+    return [f"Unreadable answers count as wrong: {listed(counts)}."] if counts else []
 
 
 def _limits(cells: list[Cell]) -> list[str]:

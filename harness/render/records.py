@@ -31,6 +31,7 @@ def cell_record(cell: Cell) -> dict[str, Any]:
         "slice": cell.place.slice,
         "metric": cell.place.metric,
         "n_items": cell.n_items,
+        "n_unreadable": cell.answers.n_unreadable,
         "seeds": cell.group.seeds if cell.scores else [],
         "scores": cell.scores,
         "mean": cell.mean,

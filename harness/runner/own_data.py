@@ -6,10 +6,10 @@ from absa_bench.data.audit import overlap_warnings
 from absa_bench.data.own import read_own
 from absa_bench.data.splits import OwnDataset
 from absa_bench.errors import BenchError
-from absa_bench.hashing import digest
 from absa_bench.runner.request import Request
-from absa_bench.spec import OWN, TEST, Source, TestSet
-from absa_bench.store.identity import items_hash
+from absa_bench.spec import TEST, Source, TestSet
+from absa_bench.spec.reading import ReadOptions
+from absa_bench.store.identity import own_variant
 
 # Suites that were added later reserve no name, since users' data may have had it first.
 RESERVED_NAMES = ("main", "full", "ise", "arts", "demo", "rest14", "laptop14", "twitter", "rest15", "rest16", "mams")
@@ -26,7 +26,8 @@ def own_dataset(request: Request) -> OwnDataset:
     if name != name.strip() or any(character in name for character in ",/"):
         raise BenchError("--name cannot hold a comma or a slash, nor start or end with a space.")
     paths = {"train": request.train, "dev": request.dev, TEST: request.test}
-    data = read_own({split: path for split, path in paths.items() if path}, request.labels)
+    options = ReadOptions(request.columns, request.skip_bad_rows, request.encoding)
+    data = read_own({split: path for split, path in paths.items() if path}, request.labels, options)
     for note in [*data.notes, *overlap_warnings(data.splits)]:
         log.warning("%s", note)
 
@@ -36,7 +37,7 @@ def own_dataset(request: Request) -> OwnDataset:
         sources[split] = Source(split, form, len(items), data.source_hashes[split])
     return OwnDataset(
         name=name,
-        variant=OWN + digest({split: items_hash(items) for split, items in data.splits.items()})[:8],
+        variant=own_variant(data.splits),
         train=sources["train"],
         test_sets=(TestSet(sources[TEST]),),
         dev=sources.get("dev"),

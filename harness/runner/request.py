@@ -29,6 +29,9 @@ class Request:
     test: Path | None = None
     name: str | None = None
     labels: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    skip_bad_rows: bool = False
+    encoding: str | None = None
     parser: str = "stanza"
     reparse: bool = False
     limit: int | None = None
@@ -42,12 +45,13 @@ class Request:
 
     @property
     def has_files(self) -> bool:
-        return bool(self.train or self.dev or self.test or self.name or self.labels)
+        return bool(self.train or self.dev or self.test or self.name or self.read_options)
 
     @property
     def read_options(self) -> dict[str, Any]:
         """The options that decide how a user's files are read."""
-        return {"labels": self.labels} if self.labels else {}
+        names = ("labels", "columns", "skip_bad_rows", "encoding")
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
 
     @property
     def command_line(self) -> str:
@@ -86,6 +90,8 @@ def _as_words(name: str, value: Any) -> list[str]:
     option = f"--{name.replace('_', '-')}"
     if name == "settings":
         return [word for key, values in value.items() for word in ("--set", f"{key}={','.join(map(str, values))}")]
+    if name == "columns":
+        return [option, ",".join(f"{column}={given}" for column, given in value.items())]
     if name == "shard":
         return [option, f"{value[0]}/{value[1]}"]
     if name == "seeds" and isinstance(value, tuple):

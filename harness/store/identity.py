@@ -6,9 +6,9 @@ items. Each test set has a hash of its own, so that a data set can gain one. Sli
 
 from typing import Any
 
-from absa_bench.data.item import Item
+from absa_bench.data.item import Item, Splits
 from absa_bench.hashing import digest
-from absa_bench.spec import SystemConfig
+from absa_bench.spec import OWN, SystemConfig
 from absa_bench.store.records import Experiment
 
 HASHED_FIELDS = {
@@ -57,6 +57,11 @@ def items_hash(items: list[Item], *, with_slices: bool = False) -> str:
             row += [item.parse.tags, item.parse.heads, item.parse.relations]
         rows.append(row)
     return digest(rows)
+
+
+def own_variant(splits: Splits) -> str:
+    """Tells the versions of a user's files apart."""
+    return OWN + digest({split: items_hash(items) for split, items in splits.items()})[:8]
 
 
 def format_1_fingerprint(experiment: Experiment, config: SystemConfig, hashes_with_slices: dict[str, str]) -> str:

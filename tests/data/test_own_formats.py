@@ -11,7 +11,9 @@ import pytest
 
 from absa_bench.data.item import Parse
 from absa_bench.data.own import read_own
-from absa_bench.data.own.records import read_records
+from absa_bench.data.own.columns import Columns
+from absa_bench.data.own.file import UserFile
+from absa_bench.data.own.records import flat_records
 from absa_bench.data.splits import read
 from absa_bench.errors import BenchError
 from absa_bench.suites import SUITES
@@ -215,4 +217,5 @@ def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
 )
 def test_records_have_the_wanted_columns_as_text(content, place):
     columns = {"id": ("id", "item id"), "prediction": ("prediction",), "seed": ("seed",)}
-    assert read_records(save(content), columns, ("id", "prediction")) == [(place, {"id": "007", "prediction": "None"})]
+    records = flat_records(UserFile(save(content)), Columns(columns, ("id", "prediction"), {}))
+    assert records == {0: (place, {"id": "007", "prediction": "None"})}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from absa_bench.data.own import read_own
-from absa_bench.data.own.labels import label_names
+from absa_bench.data.own.labels import meanings
 from absa_bench.errors import BenchError
 from tests.data.own_files import HEADER, ROWS, as_table, as_xml, load, save, triples
 
@@ -35,13 +35,13 @@ def test_one_polarity_spelled_several_ways_is_mapped_and_conflict_is_dropped_alo
     ("option", "names"),
     [
         (None, {"-1.0": "negative", "+1": "positive", "-0": "neutral", "2": None}),
-        (None, {" NEU ": "neutral", "POSİTİVE": "positive", "conflict": None, "nan": None, "": None}),
+        (None, {" NEU ": "neutral", "POSİTİVE": "positive", "conflict": "conflict", "nan": None, "": None}),
         ("0=neg, 1 = Positive,", {"0": "negative", "1.0": "positive", "-1": None, "neutral": "neutral"}),
-        ("好=positive,mixed=conflict", {"好": "positive", "Mixed": None, "-1": "negative"}),
+        ("好=positive,mixed=conflict", {"好": "positive", "Mixed": "conflict", "-1": "negative"}),
     ],
 )
 def test_label_names(option, names):
-    assert label_names(names, option) == {label: name for label, name in names.items() if name}
+    assert meanings(names, option) == {label: name for label, name in names.items() if name}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_label_names(option, names):
 )
 def test_unclear_labels_are_refused(given, option, message):
     with pytest.raises(BenchError, match=message):
-        label_names(given, option)
+        meanings(given, option)
 
 
 def test_numbers_get_their_meaning_from_all_the_files():

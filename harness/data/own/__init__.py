@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from absa_bench.data.item import Splits
-from absa_bench.data.own.file import AS_USUAL, ReadOptions, UserFile
+from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.formats import Row, read_rows
 from absa_bench.data.own.items import make_items
 from absa_bench.data.own.labels import in_class_order, meanings
 from absa_bench.errors import BenchError, Problems
-
-__all__ = ["AS_USUAL", "OwnData", "ReadOptions", "read_own"]
+from absa_bench.spec.reading import AS_USUAL, ReadOptions
 
 
 @dataclass(frozen=True)

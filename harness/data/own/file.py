@@ -1,8 +1,6 @@
 """A user's file: its content, and what was noticed while reading it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -10,23 +8,12 @@ from charset_normalizer import from_bytes
 
 from absa_bench.data.own.findings import Findings
 from absa_bench.errors import BenchError
+from absa_bench.spec.reading import AS_USUAL, ReadOptions
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_BYTES = 500_000_000
 MAX_CHARACTERS = 100_000
 TOO_LONG = f"a text is longer than {MAX_CHARACTERS:,} characters. Split it into sentences"
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What --columns, --skip-bad-rows and --encoding say about a user's files."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's, or "" to ignore that column
-    skip_bad_rows: bool = False
-    encoding: str | None = None
-
-
-AS_USUAL = ReadOptions()
 
 
 class UserFile(Findings):

@@ -21,11 +21,6 @@ WORDS = {word: name for name, words in SPELLINGS.items() for word in words}
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 
 
-def label_names(given: Iterable[str], option: str | None) -> dict[str, str]:
-    """Each label that stands for a class -> that class. `option` is the text of --labels."""
-    return {label: name for label, name in meanings(given, option).items() if name != CONFLICT}
-
-
 def meanings(given: Iterable[str], option: str | None, classes: Iterable[str] = ()) -> dict[str, str]:
     """Each known label -> its class, or `conflict`. `classes` are those of a run that the labels are meant for."""
     keys = {label: _key(label) for label in given}

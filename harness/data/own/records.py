@@ -1,9 +1,7 @@
 """Tables and JSON, as people save them -> records."""
 
-from pathlib import Path
-
-from absa_bench.data.own.columns import Cells, Columns, Record, Spellings
-from absa_bench.data.own.file import AS_USUAL, ReadOptions, UserFile
+from absa_bench.data.own.columns import Cells, Columns, Record
+from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import RowFault
 from absa_bench.data.own.objects import JSON_START, Placed, json_records, parquet_records
 from absa_bench.data.own.tables import WORKBOOK, table_records
@@ -11,18 +9,8 @@ from absa_bench.data.own.tables import WORKBOOK, table_records
 PARQUET = b"PAR1"
 
 
-def read_records(
-    path: Path, spellings: Spellings, required: tuple[str, ...], options: ReadOptions = AS_USUAL
-) -> list[tuple[str, Cells]]:
-    """Each record's place, such as `line 7`, and its cells. Faults are raised together, and notes are warned of."""
-    file = UserFile(path, options)
-    records = flat_records(file, Columns(spellings, required, options.columns))
-    file.report(len(records))
-    return list(records.values())
-
-
 def flat_records(file: UserFile, columns: Columns) -> dict[int, tuple[str, Cells]]:
-    """The sound records, by their number from 0."""
+    """The place and the cells of each sound record, by its number from 0."""
     records = {}
     for number, (place, value) in enumerate(placed_records(file, columns)):
         with file.row(place):
