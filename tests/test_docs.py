@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from absa_bench import registry
-from absa_bench.render.committed import has_blocks
+from absa_bench.render.blocks import read_page
 from absa_bench.spec import Config
 from absa_bench.store import COLUMNS
 from tests.helpers import ROOT, cli, table_cells
@@ -66,7 +66,7 @@ def test_links_lead_somewhere(page):
 
 def test_score_tables_follow_from_the_stored_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
-    pages = list(filter(has_blocks, PAGES))
+    pages = [page for page in PAGES if read_page(page, "markdown").blocks]
     assert pages
     for page in pages:
         checked = cli(f"table --check {page.relative_to(ROOT)}")

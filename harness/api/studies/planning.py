@@ -16,11 +16,13 @@ from absa_bench.api.studies.seeking import find_by_hash
 from absa_bench.api.training import plan_request
 from absa_bench.download import recall
 from absa_bench.errors import BenchError, Problems
+from absa_bench.own_model import is_version
 from absa_bench.runner.request import Request
-from absa_bench.store import Experiment, Store
+from absa_bench.store import Experiment, Store, identity
 from absa_bench.wording import listed
 
 if TYPE_CHECKING:
+    from absa_bench.runner.grid import GridPoint
     from absa_bench.runner.plan import Plan
 
 
@@ -30,8 +32,8 @@ def plan_study(study: Study) -> tuple[list["Plan"], list[str]]:
         with problems.caught(f"run {number}: "):
             plan = plan_request(_located(grid))
             plans.append(plan)
-            for experiment in plan.experiments:
-                differences += _differences(grid.expected, experiment)
+            for point, experiment in zip(plan.grid.points, plan.experiments, strict=True):
+                differences += _differences(grid.expected, _hashed_as_then(grid.expected, point, experiment))
     every_grid_is_sound = not problems.messages
     for output in study.outputs:
         with problems.caught(f"{output.where}: "):
@@ -95,6 +97,17 @@ def _check_output(output: Output, plans: list["Plan"]) -> None:
         named.append(baseline)
     if absent := [name for name in named if not any(is_named(each, name) for each in kept)]:
         raise BenchError(f"No run of this study gives {listed(absent)} under these options.")
+
+
+def _hashed_as_then(expected: Expected, point: "GridPoint", planned: Experiment) -> Experiment:
+    """Version 0.1 gave the same code of a user's model another hash, which is no difference."""
+    code, source = point.system.code, expected.model_source
+    if not (code and source and is_version(code, source)):
+        return planned
+    then = planned.model_copy(update={"model_source": source})
+    if not planned.fingerprint:
+        return then
+    return then.model_copy(update={"fingerprint": identity.fingerprint(then, point.config.later_defaults())})
 
 
 def _differences(expected: Expected, planned: Experiment) -> list[str]:
