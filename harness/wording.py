@@ -1,8 +1,10 @@
 """Lists, counts and times, as messages give them."""
 
+import re
 from collections.abc import Iterable
 
 HOUR = 3600
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # but for tabs and line feeds
 
 
 def listed(values: Iterable[object]) -> str:
@@ -19,3 +21,12 @@ def duration(seconds: float) -> str:
         if seconds >= 1.5 * length:
             return f"{seconds / length:.0f} {unit}"
     return counted(round(seconds), "second")
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out as in JSON, so that a user's text never steers a terminal or breaks XML."""
+    return CONTROL.sub(lambda character: f"\\u{ord(character[0]):04x}", text)
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

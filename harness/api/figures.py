@@ -90,6 +90,7 @@ def draw(request: PlotRequest, output: Path | None) -> "Figure":
     stored = request.find()
     with canvas.style():
         figure = _from_weights(request, stored) if request.models_with_this_figure else _from_scores(request, stored)
+        canvas.spell_out_controls(figure)
         if output:
             write(output, canvas.to_bytes(figure, output.suffix.lower()[1:], stamp(request, stored)))
     return figure

@@ -14,13 +14,14 @@ from absa_bench.errors import BenchError
 from absa_bench.render import formats
 from absa_bench.render.blocks import has_marker
 from absa_bench.render.sheet import Document
+from absa_bench.wording import printable
 
 STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 log = logging.getLogger(__name__)
 
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def as_frame(document: Document, output: File | None = None) -> pd.DataFrame:

@@ -1,11 +1,13 @@
 """Options and behaviour that the commands share."""
 
+import errno
 import logging
+import os
 import shutil
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,6 +16,7 @@ from typer.core import TyperGroup
 
 from absa_bench import folders
 from absa_bench.errors import BenchError
+from absa_bench.wording import printable
 
 if TYPE_CHECKING:
     from absa_bench.render.sheet import Document
@@ -84,7 +87,7 @@ def request_options(context: typer.Context, fields: Any) -> dict[str, Any]:
 
 def say(text: str) -> None:
     """Progress and warnings go to standard error, which leaves standard output to results."""
-    typer.echo(text, err=True)
+    typer.echo(printable(text), err=True)
 
 
 def deliver(document: "Document", form: str | None = None, output: Path | None = None) -> None:
@@ -125,3 +128,10 @@ class Commands(TyperGroup):
         except BenchError as error:
             say(f"Error: {error}")
             raise typer.Exit(error.exit_status) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            say(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
+            with suppress(OSError):  # Python would try again as it exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(1) from None

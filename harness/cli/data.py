@@ -21,6 +21,7 @@ from absa_bench.cli.common import (
     list_option,
     names,
 )
+from absa_bench.wording import printable
 
 app = typer.Typer(help="Fetch data ahead of time, or look at it.", no_args_is_help=True)
 Target = Annotated[str, typer.Argument(help="SUITE or SUITE/DATASET.")]
@@ -54,7 +55,7 @@ def show(
     from absa_bench.api.options import read_options
 
     for item in shown_items(target, split, labels, read_options(columns, skip_bad_rows, encoding)):
-        typer.echo(json.dumps(item, ensure_ascii=False))
+        typer.echo(printable(json.dumps(item, ensure_ascii=False)))
 
 
 @app.command()

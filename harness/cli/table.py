@@ -7,6 +7,7 @@ import typer
 
 from absa_bench.cli import common
 from absa_bench.errors import BenchError
+from absa_bench.wording import printable
 
 
 def table(
@@ -41,7 +42,7 @@ def table(
         raise BenchError("Give either --check or --output.")
     if check:
         faults = tables.table_faults(request, check, form)
-        typer.echo("\n".join(faults) or f"{check} follows from the stored predictions.")
+        typer.echo(printable("\n".join(faults)) or f"{check} follows from the stored predictions.")
         if faults:
             common.say("If the options are those that made it, --output in place of --check brings it up to date.")
             raise typer.Exit(1)

@@ -17,9 +17,10 @@ def load_backbone(files: EncoderFiles) -> Any:
     # DeBERTa-v3 is stored in float16, in which AdamW gives NaN.
     if not files.pretrained:
         return AutoModel.from_config(AutoConfig.from_pretrained(files.folder), dtype=torch.float32)
+    renamed = {r"^.*\bbackbone\.": ""} if files.is_kept_run else None
     # On CUDA, transformers would otherwise fetch unpinned kernels from the hub at the first evaluation.
     backbone, report = AutoModel.from_pretrained(
-        files.folder, dtype=torch.float32, use_kernels=False, output_loading_info=True
+        files.folder, dtype=torch.float32, use_kernels=False, output_loading_info=True, key_mapping=renamed
     )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise RunFailed(f"the encoder's weights lack {missing[0]} ({len(missing)} in all)")

@@ -72,7 +72,7 @@ class Batch:
     @cached_property
     def heads(self) -> Tensor:
         """(B, W) each word's head, counted from 1; 0 for a root."""
-        return self.stack([tree.parse.heads for tree in self._trees], np.int64, (self._words,))
+        return self.stack([tree.heads for tree in self._trees], np.int64, (self._words,))
 
     @cached_property
     def tags(self) -> Tensor:
@@ -92,8 +92,7 @@ class Batch:
     @cached_property
     def arcs(self) -> Tensor:
         """(B, W, W) the probability of each [dependent, head]; `edges` if the parser gives only a tree."""
-        arcs = [tree.edges if tree.parse.arcs is None else tree.parse.arcs for tree in self._trees]
-        return self.stack(arcs, np.float32, (self._words, self._words))
+        return self.stack([tree.arcs for tree in self._trees], np.float32, (self._words, self._words))
 
     @cached_property
     def hops(self) -> Tensor:
@@ -127,7 +126,7 @@ class Batch:
 
     @cached_property
     def _words(self) -> int:
-        """W. A sentence that was cut keeps its whole parse, so W can exceed N."""
+        """W. A sentence that was cut may keep its whole parse, so W can exceed N."""
         most = max(len(tree.tags) for tree in self._trees)
         return round_up(most, self.width) if self.padded else most
 

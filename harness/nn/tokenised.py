@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from transformers import AutoTokenizer
 
@@ -14,30 +15,48 @@ from absa_bench.data.item import Item, Parse
 from absa_bench.encoders.vectors import Vector, word_vectors
 from absa_bench.errors import BenchError
 from absa_bench.spec import Config, EncoderFiles
+from absa_bench.wording import first_line
 
 RESERVED = ("<padding>", "<unknown>")  # the first two entries of the tag and relation vocabularies
+WHOLE_PARSE = 256  # words. A longer sentence keeps only the parse of its window, since a matrix grows by the square
 PLAIN_WORDS = ("the", "battery", "of", "my", "Toshiba", "is", "unbelievably", "good")
 
 
 @dataclass(frozen=True)
 class Tree:
-    """A parse of W words, as arrays."""
+    """The parse of W words of a sentence, as arrays."""
 
-    parse: Parse
+    parse: Parse  # of the whole sentence
     aspect_words: range
+    kept: range  # the W words
     tags: list[int]
     relations: list[int]
 
     @cached_property
+    def heads(self) -> list[int]:
+        """A word whose head is not kept becomes a root."""
+        first = self.kept.start
+        return [head - first if head - 1 in self.kept else 0 for head in self.parse.heads[first : self.kept.stop]]
+
+    @cached_property
     def edges(self) -> NDArray[np.float32]:
         """(W, W), 1 at [dependent, head]."""
-        return np.eye(len(self.parse.heads) + 1, dtype=np.float32)[list(self.parse.heads), 1:]
+        return np.eye(len(self.heads) + 1, dtype=np.float32)[self.heads, 1:]
+
+    @property
+    def arcs(self) -> NDArray[np.float32]:
+        """(W, W), the probability of each [dependent, head]; `edges` if the parser gives only a tree."""
+        kept = slice(self.kept.start, self.kept.stop)
+        return self.edges if self.parse.arcs is None else self.parse.arcs[kept, kept]
 
     @cached_property
     def hops(self) -> NDArray[np.float32]:
         """(W,) undirected distance to the nearest aspect word; infinite in the other trees of a forest."""
-        hops = dijkstra(self.edges, directed=False, indices=list(self.aspect_words), min_only=True)
-        return np.asarray(hops, dtype=np.float32)
+        heads = np.array(self.parse.heads)
+        (dependents,) = heads.nonzero()
+        graph = csr_matrix((np.ones(len(dependents)), (dependents, heads[dependents] - 1)), (len(heads), len(heads)))
+        hops = dijkstra(graph, directed=False, indices=list(self.aspect_words), min_only=True)
+        return np.asarray(hops[self.kept.start : self.kept.stop], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -63,7 +82,7 @@ class PairTokenizer:
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(encoder.folder, add_prefix_space=True)
         except Exception as error:  # the tokenizers library raises the base class
-            raise BenchError(f"The tokenizer in {encoder.folder} does not load: {error}") from error
+            raise BenchError(f"The tokenizer in {encoder.folder} does not load: {first_line(error)}") from error
         probe = self.tokenizer(["a"], ["a"], is_split_into_words=True, return_token_type_ids=True)
         segments = probe.sequence_ids()
         # Special tokens, and one slot for each segment: (segment or None, id, type).
@@ -116,7 +135,8 @@ class NoTokenizer:
         return {word: [0] for word in words}
 
     def spell(self, tokenised: TokenisedItem, item: Item) -> list[str]:
-        return [item.words[index] for index in tokenised.word_index]
+        first = tokenised.tree.kept.start if tokenised.tree else 0
+        return [item.words[first + index] for index in tokenised.word_index]
 
 
 Tokenizer = PairTokenizer | NoTokenizer
@@ -137,7 +157,7 @@ def tokenise(items: Sequence[Item], tokenizer: Tokenizer, config: Config) -> lis
     paired = any(segment == 1 for segment, _, _ in tokenizer.template)
     special = sum(segment is None for segment, _, _ in tokenizer.template)
     tag_ids, relation_ids = ({name: i for i, name in enumerate(names)} for names in (config.tags, config.relations))
-    tokenised = []
+    tokenised, too_long = [], []
     for item in items:
         pieces = [piece for word in item.words for piece in subwords[word]]
         word_index = [index for index, word in enumerate(item.words) for _ in subwords[word]]
@@ -154,16 +174,28 @@ def tokenise(items: Sequence[Item], tokenizer: Tokenizer, config: Config) -> lis
             ids += part
             types += [type_id] * len(part)
 
-        tree = None
-        if parse := item.parse:
-            tags = [tag_ids.get(tag, 1) for tag in parse.tags]
-            relations = [relation_ids.get(relation, 1) for relation in parse.relations]
-            tree = Tree(parse, item.aspect_words, tags, relations)
-        shifted = range(aspect.start - kept.start, aspect.stop - kept.start)
+        if encoder and len(ids) > encoder.positions:
+            too_long.append(item.id)
+
         word_index = word_index[kept.start : kept.stop]
         vectors = [table[item.words[index]] for index in word_index] if table else []
+        tree = None
+        if parse := item.parse:
+            is_whole = len(item.words) <= WHOLE_PARSE
+            parsed = range(len(item.words)) if is_whole else range(word_index[0], word_index[-1] + 1)
+            tags = [tag_ids.get(parse.tags[index], 1) for index in parsed]
+            relations = [relation_ids.get(parse.relations[index], 1) for index in parsed]
+            tree = Tree(parse, item.aspect_words, parsed, tags, relations)
+            word_index = [index - parsed.start for index in word_index]
+        shifted = range(aspect.start - kept.start, aspect.stop - kept.start)
         tokenised.append(
             TokenisedItem(ids, types, sentence, shifted, word_index, len(kept) < len(pieces), tree, vectors)
+        )
+    if encoder and too_long:
+        longest = (encoder.positions - special) // (2 if paired else 1)
+        raise BenchError(
+            f"An aspect may have {longest:,} subwords on {encoder.name}, and is never cut. Items with a longer one: "
+            f"{len(too_long):,}, such as {', '.join(too_long[:3])}. Shorten their aspects, or remove them."
         )
     return tokenised
 

@@ -11,6 +11,7 @@ from absa_bench.render.html import as_page
 from absa_bench.render.markdown import as_markdown
 from absa_bench.render.sheet import Document, Records, Table
 from absa_bench.render.terminal import as_terminal
+from absa_bench.wording import printable
 
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 SUFFIXES |= {".markdown": "markdown", ".html": "html", ".htm": "html"}
@@ -23,7 +24,7 @@ def form_of(path: Path) -> str:
 
 def render(document: Document, form: str, width: int = FILE_WIDTH) -> str:
     if form == "json":
-        return json.dumps(document.records(), indent=1, ensure_ascii=False, allow_nan=False)
+        return printable(json.dumps(document.records(), indent=1, ensure_ascii=False, allow_nan=False))
     if form == "csv":
         return as_csv(document.records(), omitted=document.csv_omits)
     return as_text(document.tables(), form, width)
@@ -31,6 +32,7 @@ def render(document: Document, form: str, width: int = FILE_WIDTH) -> str:
 
 def as_text(tables: list[Table], form: str, width: int = FILE_WIDTH) -> str:
     """`styled` is the terminal's form with bold and underlining."""
+    tables = [table.as_plain_text() for table in tables]
     if form == "markdown":
         return "\n\n".join(map(as_markdown, tables))
     if form == "html":
@@ -42,7 +44,7 @@ def as_text(tables: list[Table], form: str, width: int = FILE_WIDTH) -> str:
 
 def as_csv(records: Records, omitted: tuple[str, ...] = ()) -> str:
     rows = [{key: _csv_cell(value) for key, value in record.items() if key not in omitted} for record in records]
-    return pd.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\n").rstrip("\n")
+    return printable(pd.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\n").rstrip("\n"))
 
 
 def _csv_cell(value: Any) -> Any:

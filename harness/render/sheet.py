@@ -1,8 +1,10 @@
 """A table of text before it has a format, and the way that numbers are written in one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+from absa_bench.wording import printable
 
 ABSENT = "-"
 Records = list[dict[str, Any]]
@@ -31,6 +33,26 @@ class Table:
     notes: Sequence[str] = ()
     commands: Sequence[str] = ()  # never wrapped, so that they can be pasted
     emphasis: str = ""  # what bold and underlining mean, where a format has them
+
+    def as_plain_text(self) -> "Table":
+        """With no control character or line break in any part that may hold a user's text."""
+        rows = []
+        for row in self.rows:
+            entries = [entry._replace(text=_one_line(entry.text)) for entry in row.entries]
+            rows.append(row._replace(labels=[*map(_one_line, row.labels)], entries=entries))
+        return replace(
+            self,
+            title=_one_line(self.title),
+            caption=_one_line(self.caption),
+            headings=[(_one_line(top), _one_line(below)) for top, below in self.headings],
+            rows=rows,
+            notes=[*map(_one_line, self.notes)],
+            commands=[*map(_one_line, self.commands)],
+        )
+
+
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", " ")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A request -> the points of its grid: every model, encoder, data set and setting, checked and resolved."""
 
+import math
 from dataclasses import dataclass
 from itertools import product
 from types import NoneType
@@ -16,6 +17,8 @@ from absa_bench.errors import BenchError, Problems, unknown
 from absa_bench.runner.request import Request
 from absa_bench.spec import Card, Dataset, EncoderFiles, SystemConfig
 from absa_bench.systems import System
+
+MOST_POINTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,14 @@ def expand(request: Request, names: tuple[str, ...], datasets: list[Dataset], re
     notes = _check_setting_names(request, models, problems)
     rows = [(model, encoder) for model in models for encoder in _encoder_names(request, model, recipe)]
     encoders, downloads = _find_encoders([*request.encoders, *(name for _, name in rows if name)], problems)
+
+    size = len(datasets) * sum(math.prod(map(len, _grids(request, model).values())) for model, _ in rows)
+    if size > MOST_POINTS:
+        problems.add(
+            f"This grid has {size:,} combinations of model, encoder, data set and settings, and one command takes at "
+            f"most {MOST_POINTS:,}. Give --set fewer values, or split it into several commands."
+        )
+        rows = []
 
     points: dict[object, GridPoint] = {}
     needs_parser = False
@@ -117,9 +128,13 @@ def _find_encoders(names: list[str], problems: Problems) -> tuple[dict[str, Enco
 
 def _combinations(request: Request, model: ModelChoice) -> list[dict[str, Any]]:
     """Each choice of one value for every setting that this model has. A preset keeps what it fixes."""
-    names = model.system.config_class.setting_names()
-    grids = {key: values for key, values in request.settings.items() if key in names}
+    grids = _grids(request, model)
     return [dict(zip(grids, values, strict=True)) | model.preset.settings for values in product(*grids.values())]
+
+
+def _grids(request: Request, model: ModelChoice) -> dict[str, tuple[Any, ...]]:
+    names = model.system.config_class.setting_names()
+    return {key: values for key, values in request.settings.items() if key in names}
 
 
 def _usually_reads_parse(system: System) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from absa_bench import registry
 from absa_bench.data.fetch import is_cached, missing_data
 from absa_bench.data.parsers import Parser, find_parser, split_parser_name
-from absa_bench.data.splits import OwnDataset
+from absa_bench.data.splits import OwnDataset, load_splits
 from absa_bench.devices import Choice, choose_devices, find_devices
 from absa_bench.devices.trial import Trial
 from absa_bench.download import Download
@@ -20,6 +20,8 @@ from absa_bench.runner.own_data import own_dataset
 from absa_bench.runner.request import Request, seed_numbers
 from absa_bench.spec import TEST, Dataset, Suite, own_suite
 from absa_bench.store import Experiment, Run, Store
+
+MOST_RUNS = 100_000
 
 
 class PlannedRun(NamedTuple):
@@ -122,6 +124,8 @@ def make_plan(
     if suite and not fetch_only:
         datasets, notes = _without_unreachable_tests(datasets, suite)
     grid = expand(request, models, datasets, _recipe(request, suite, problems), problems)
+    if (runs := len(grid.points) * len(seeds)) > MOST_RUNS:
+        problems.add(f"This grid has {runs:,} runs, and one command takes at most {MOST_RUNS:,}. Give fewer --seeds.")
     with problems.caught():
         data = _missing_data(datasets)
     with problems.caught():
@@ -159,6 +163,9 @@ def try_systems(plan: Plan) -> Plan:
     for point in points.values():
         with problems.caught():
             point.system.try_out(point.config, len(point.dataset.classes))
+            if isinstance(point.dataset, OwnDataset):
+                splits = load_splits(point.dataset, plan.request.limit)
+                point.system.check_items(point.config, [item for items in splits.values() for item in items])
     problems.raise_any()
     if not any(point.system.code for point in points.values()):
         return plan

@@ -90,15 +90,19 @@ def _training_lines(plan: Plan) -> list[str]:
     slots = slots_for(plan)
     seconds = _seconds(plan, slots)
     count = counted(len(plan.missing), "run")
-    count += f" ({stored} stored already)" if plan.identified else " at most"
+    time = f"roughly {duration(seconds)}"
+    if plan.identified:
+        count += f" ({stored} stored already)"
+    else:  # stored runs are known by hashes of the data
+        count, time = f"up to {count} (some may be stored already)", f"up to {time}"
     if request.ray:
         lines.append(f"Train     {count}, by Ray at {request.ray}")
-        lines.append(f"Time      roughly {duration(seconds)} if it were on this machine alone")
+        lines.append(f"Time      {time} if it were on this machine alone")
     else:
         workers = f"{counted(len(slots), 'worker')} of {counted(slots[0].threads, 'thread')}"
         lines.append(f"Train     {count}, by {workers} on {listed(slot.device for slot in slots)}")
         lines += _device_lines(plan, slots)
-        lines.append(f"Time      roughly {duration(seconds)}")
+        lines.append(f"Time      {time}")
 
     cores = usable_cores()
     if cores >= 2 * len(slots) * slots[0].threads and slots[0].device == "cpu" and seconds > 300:

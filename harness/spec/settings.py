@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 DEV_FRACTION = 0.1
+KEPT_FACTS = "training-split.json"  # lies beside the weights that a run keeps
 # Marks a setting that is newer than some stored runs, and whose default does what those runs did. At that
 # default it is left out of a run's fingerprint, so the stored runs stay valid.
 ADDED_LATER = "added later"
@@ -27,6 +28,11 @@ class EncoderFiles(Frozen):
     positions: int = 2**16
     vectors: Path | None = None
     pretrained: bool = True  # false if the folder has no weights, because a run's own are about to be loaded
+
+    @property
+    def is_kept_run(self) -> bool:
+        """Whether the folder is the `weights` of a run, in which the encoder is one part of a model."""
+        return (self.folder / KEPT_FACTS).is_file()
 
 
 class SystemConfig(Frozen):

@@ -128,6 +128,9 @@ class System(ABC):
     def try_out(self, config: SystemConfig, classes: int) -> None:  # noqa: B027 (most systems have nothing to try)
         """Raises BenchError for a fault that can be found before the grid starts."""
 
+    def check_items(self, config: SystemConfig, items: list[Item]) -> None:  # noqa: B027 (most systems take any)
+        """Raises BenchError, before the grid starts, for the items of a user's that it cannot take."""
+
 
 def predict_every_split(predictor: Predictor, task: Task) -> Outcome:
     """For a system that has no checkpoints to choose among, so that every rule gets the same predictions."""

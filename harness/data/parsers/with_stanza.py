@@ -21,6 +21,8 @@ from absa_bench.hashing import digest, files_digest
 
 PROCESSORS = "tokenize,pos,lemma,depparse"
 
+MOST_WORDS = 1000  # it scores every pair of words for every relation
+
 
 class StanzaParser:
     def __init__(self, language: str, download_method: str | None = None) -> None:
@@ -46,6 +48,11 @@ class StanzaParser:
         self.revision = digest(["stanza", stanza.__version__, files_digest(files)])
 
     def parse(self, sentences: list[tuple[str, ...]]) -> list[Parse]:
+        if len(longest := max(sentences, key=len, default=())) > MOST_WORDS:
+            raise BenchError(
+                f"stanza parses texts of at most {MOST_WORDS:,} words, and '{' '.join(longest[:8])} ...' has "
+                f"{len(longest):,}. Split it into sentences, or use --parser spacy."
+            )
         document = self.pipeline([list(words) for words in sentences])  # it must be a list of lists
         return [
             Parse(

@@ -8,9 +8,11 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from absa_bench.analysis.rows import ExperimentRuns
 from absa_bench.errors import BenchError
+from absa_bench.wording import printable
 
 COLUMN_INCHES = 3.25
 # Each series has its own marker and dashes, so that colour is never the only cue.
@@ -90,7 +92,20 @@ def distinct_names(groups: Iterable[ExperimentRuns], without: str = "", data: bo
             }
         )
     differing = [part for part in descriptions[0] if len({each[part] for each in descriptions}) > 1]
-    return [", ".join(filter(None, (each[part] for part in differing or ["name", "dataset"]))) for each in descriptions]
+    parts = differing or ["name", "dataset"]
+    names = [", ".join(each[part] for part in parts if each[part]) for each in descriptions]
+    # A legend leaves out a label that begins with an underscore.
+    return [f"\N{ZERO WIDTH SPACE}{name}" if name.startswith("_") else name for name in names]
+
+
+def spell_out_controls(figure: Figure) -> None:
+    """No font has a control character, and SVG cannot hold one."""
+    for axis in (each for axes in figure.axes for each in (axes.xaxis, axes.yaxis)):
+        labels = [label.get_text() for label in axis.get_ticklabels()]
+        if any(printable(label) != label for label in labels):
+            axis.set_ticks(axis.get_ticklocs(), [*map(printable, labels)])
+    for text in figure.findobj(Text):
+        text.set_text(printable(text.get_text()))
 
 
 def to_bytes(figure: Figure, form: str, stamp: str = "") -> bytes:

@@ -12,6 +12,7 @@ from absa_bench.systems.trained.hardware import choose_precision
 TOKENS = {"demo": 19, "mams": 36, "twitter": 33}  # in an average pair
 USUAL_TOKENS = 27
 GEMM_SHARE = {"float32": 0.6, "bf16": 0.33}  # of the matrix-product rate that a whole step reaches
+WIDE_SHARE = 1.2  # how much more of it an encoder as wide as BERT-base reaches
 SECOND_THREAD = 0.5  # what each further thread adds
 GPU_STEP_SECONDS = 0.06  # a guess for a base-size encoder: no GPU has been measured
 VECTOR_ITEM_SECONDS = 0.004
@@ -40,6 +41,8 @@ def seconds(config: Config, head_cost: float, sizes: Sizes, slot: Slot) -> float
     forward_flops = 2 * weights * TOKENS.get(sizes.dataset, USUAL_TOKENS)
     precision = choose_precision(config, torch.device("cpu"))
     on_one_thread = forward_flops * (3 * trained / _flops(precision) + predicted / _flops("float32"))
+    if encoder.width >= 768:
+        on_one_thread /= WIDE_SHARE
     return on_one_thread / (1 + SECOND_THREAD * (slot.threads - 1))
 
 
@@ -51,7 +54,7 @@ def _flops(precision: str) -> float:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     timings = []
-    for _ in range(4):
+    for _ in range(16):  # enough for one of them to go undisturbed on a busy machine
         started = perf_counter()
         left @ right
         timings.append(perf_counter() - started)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 import transformers
 
-from absa_bench.data.item import Splits
+from absa_bench.data.item import Item, Splits
 from absa_bench.nn import Config, Model
 from absa_bench.nn.tokenised import TokenisedItem, load_tokenizer, tokenise, vocabulary
 from absa_bench.own_model import Code
@@ -19,11 +19,13 @@ from absa_bench.spec import EncoderFiles, SystemConfig
 from absa_bench.store import Record
 from absa_bench.systems import Context, Outcome, Sizes, Slot, System, Task
 from absa_bench.systems.trained import cost, own
-from absa_bench.systems.trained.encoder_checks import WORD_PREFIX, check_direction, subword_identity
+from absa_bench.systems.trained.encoder_checks import WORD_PREFIX, check_direction, check_weights, subword_identity
 from absa_bench.systems.trained.hardware import device_name, make_repeatable
 from absa_bench.systems.trained.state import StateFile
 from absa_bench.systems.trained.trainer import Trainer
 from absa_bench.systems.trained.weights import KeptNetwork, load_model, weight_files
+
+SHORT_ASPECT = 24  # bytes. Any encoder has room for so many subwords twice
 
 
 class Trained(System):
@@ -58,9 +60,15 @@ class Trained(System):
 
     def try_out(self, config: SystemConfig, classes: int) -> None:
         _quieten_libraries()
+        check_weights(config.encoder)
         check_direction(config.encoder)
         if self.code:
             own.try_model(self.code, self.model_class, cast(Config, config), classes)
+
+    def check_items(self, config: SystemConfig, items: list[Item]) -> None:
+        long = [item for item in items if len(item.aspect.encode()) > SHORT_ASPECT]
+        if long and config.encoder and not config.encoder.vectors:
+            tokenise(long, load_tokenizer(config.encoder), cast(Config, config))
 
     def run(self, task: Task, context: Context) -> Outcome:
         _quieten_libraries()

@@ -14,11 +14,12 @@ from absa_bench.errors import BenchError
 from absa_bench.nn import Batch, Encoder, Model
 from absa_bench.nn.tokenised import TokenisedItem, load_tokenizer, tokenise
 from absa_bench.spec import EncoderFiles
+from absa_bench.spec.settings import KEPT_FACTS
 from absa_bench.store import Record
 from absa_bench.systems import Predictions
 from absa_bench.systems.trained.evaluate import predict
 
-WEIGHTS, FACTS = "model.safetensors", "training-split.json"
+WEIGHTS = "model.safetensors"
 EXPLAINED_AT_ONCE = 32
 log = logging.getLogger(__name__)
 
@@ -30,12 +31,12 @@ def weight_files(model: Model) -> dict[str, bytes]:
     tensors = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in model.state_dict().items()}
     facts = {"class_counts": config.class_counts, "tags": config.tags, "relations": config.relations}
     files = {file.name: file.read_bytes() for file in small_files(config.encoder)} if config.encoder else {}
-    return files | {WEIGHTS: safetensors.torch.save(tensors), FACTS: json.dumps(facts).encode()}
+    return files | {WEIGHTS: safetensors.torch.save(tensors), KEPT_FACTS: json.dumps(facts).encode()}
 
 
 def load_model(model_class: type[Model], record: Record, encoder: EncoderFiles | None, folder: Path) -> Model:
     try:
-        facts, tensors = json.loads((folder / FACTS).read_bytes()), safetensors.torch.load_file(folder / WEIGHTS)
+        facts, tensors = json.loads((folder / KEPT_FACTS).read_bytes()), safetensors.torch.load_file(folder / WEIGHTS)
     except (OSError, ValueError, safetensors.SafetensorError) as error:
         raise BenchError(f"The weights in {folder} are damaged: {error}. Delete that folder and run again.") from error
     model = model_class(model_class.config_class(**record.settings, **facts, encoder=encoder))
