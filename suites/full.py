@@ -31,6 +31,7 @@ LAPTOP14 = Dataset(
 
 FULL = Suite(
     name="full",
+    title="the complete test sets",
     summary="The complete releases, with no item lost to preprocessing",
     datasets=(
         REST14,
@@ -42,12 +43,14 @@ FULL = Suite(
 )
 COMPLETE = Suite(
     name="complete",
+    title="the complete test sets",
     summary="All six data sets whole: those of `full`, and MAMS",
     datasets=(*FULL.datasets, MAMS),
     only_when_named=True,
 )
 ISE = Suite(
     name="ise",
+    title="ISE",
     summary="Implicit and explicit sentiment (Li et al., 2021)",
     datasets=(REST14, LAPTOP14),
     sections=(
@@ -65,6 +68,7 @@ ARTS_STRATEGIES = (
 )
 ARTS = Suite(
     name="arts",
+    title="ARTS",
     summary="Aspect robustness (Xing et al., 2020)",
     datasets=(REST14, LAPTOP14),
     test_set="arts",
@@ -76,6 +80,7 @@ ARTS = Suite(
 )
 TRANSFER = Suite(
     name="transfer",
+    title="the other domain's test set",
     summary="Trained on restaurants and tested on laptops, and the other way round",
     datasets=(REST14, LAPTOP14),
     test_set="transfer",

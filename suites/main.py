@@ -9,6 +9,7 @@ MAMS = Dataset(
 
 MAIN = Suite(
     name="main",
+    title="the standard test sets",
     summary="The six standard data sets, as the papers use them",
     datasets=(
         Dataset("rest14", "paper", sources.REST14_PAPER_TRAIN, (TestSet(sources.REST14_PAPER_TEST),)),

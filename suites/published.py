@@ -3,6 +3,7 @@
 import csv
 from functools import cache
 from importlib.resources import files
+from typing import Literal
 
 from absa_bench.spec import Frozen
 
@@ -36,6 +37,8 @@ class Published(Frozen):
     seeds: int | None = None
     cited: str | None = None  # where the paper takes it from
     repeated: bool = False  # from another of the paper's tables
+    selection: Literal["dev", "test", "unknown"] = "unknown"  # the split that chose its checkpoint
+    looks: int | None = None  # evaluations on the test set that it is the best of, by its authors' released code
     caveats: str = ""  # keys of CAVEATS
 
     @property

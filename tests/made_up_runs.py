@@ -74,11 +74,12 @@ def frame(split, selection, right, items=100, wrong_first=False):
     )
 
 
-def save_run(right, seed=1, root="results", items=100, wrong_first=False, **fields):
-    """Scores `right` items, 5 more when chosen on test, and 2 more at the last checkpoint. On dev it scores 10 less."""
+def save_run(right, seed=1, root="results", items=100, wrong_first=False, dev=None, **fields):
+    """Scores `right` items, 5 more when chosen on test and 2 more at the end. On dev, 10 less or `dev`."""
     splits = ["dev", "test", "arts"][: 3 if fields.get("variant") == "full" else 2]
+    rights = {"dev": right - 10 if dev is None else dev}
     predictions = pd.concat(
-        frame(split, selection, right + gain - 10 * (split == "dev"), items, wrong_first)
+        frame(split, selection, rights.get(split, right) + gain, items, wrong_first)
         for split in splits
         for selection, gain in {"dev": 0, "test": 5, "last": 2}.items()
     )

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from absa_bench.data.splits import load_splits
-from absa_bench.store.identity import items_hash
+from absa_bench.runner.plan import make_plan
+from absa_bench.store.identity import current_fingerprint, items_hash
 from absa_bench.suites import SUITES
 from tests.helpers import ROOT, cli, small_request, table_cells, train_here
 from tests.made_up_runs import save_seeds
@@ -28,6 +29,25 @@ def test_a_default_that_comes_from_the_environment_gives_a_row_of_its_own(tiny_b
         monkeypatch.setenv("DECAY", decay)
         train_here(small_request(tiny_bert, models=("mine:NearAspect",), seeds=(seed,)))
     assert {label.split()[-1]: seeds for label, seeds in rows().items()} == {"decay=0.5": [1], "decay=0.25": [2]}
+
+
+def test_a_setting_that_is_a_set_has_one_fingerprint_in_whatever_order_it_was_stored(tiny_bert):
+    source = (ROOT / "examples/near_aspect.py").read_text()
+    Path("sets.py").write_text(
+        source.replace("    decay:", "    words: frozenset[str] = frozenset('abcdefgh')\n    decay:")
+    )
+    (planned,) = make_plan(small_request(tiny_bert, models=("sets:NearAspect",))).experiments
+    assert planned.settings["words"] == list("abcdefgh")
+    settings = {key: value for key, value in planned.settings.items() if key not in ("checkpoint", "train_fraction")}
+    released = planned.model_copy(update={"format": 1, "settings": settings | {"words": list("hgfedcba")}})
+    assert current_fingerprint(released) == planned.fingerprint
+
+
+def test_an_only_seed_whose_classes_were_edited_is_named_as_damaged(tiny_bert):
+    train_here(small_request(tiny_bert))
+    file = next(Path("results").rglob("run.json"))
+    file.write_text(file.read_text().replace('"negative"', '"negative", "conflict"'))
+    assert "its logits are not of 4 classes" in cli("table").stderr
 
 
 def test_an_encoder_whose_weights_were_replaced_is_not_called_the_same():

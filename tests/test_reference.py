@@ -28,9 +28,14 @@ def test_shipped_runs_are_whole_current_and_small():
 
 
 def test_only_a_bare_table_shows_them_unasked_and_says_so():
-    shipped, bare = cli("table --results reference"), cli("table")
-    assert "mambaforgcn" in shipped.stdout
-    assert bare.stdout == shipped.stdout
+    bare = cli("table")
+    table, _, suggestions = bare.stdout.partition("Try next:\n")
+    assert "mambaforgcn" in table
+    assert table in cli("table --results reference").stdout
+    assert len(bare.output.splitlines()) <= 24
+    commands = [line.removeprefix("  absa-bench ") for line in suggestions.splitlines()]
+    assert [cli(command).exit_code for command in commands[:2]] == [0, 0]
+    assert commands[2:] == ["run --suite demo"]
     assert "no runs of your own" in bare.stderr
     for options in ("--output t.tex", "--format json", "--suite arts", "--select test", "--results results"):
         assert "There are no runs in results" in cli(f"table {options}").stderr

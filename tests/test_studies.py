@@ -110,6 +110,10 @@ def test_a_figure_fails_the_check_once_its_runs_or_options_change(suffix):
         ('[[table]]\noutput = "study.toml/a.md"', ["Cannot write"]),
         ('[[plot]]\nkind = "curves"\noutput = "a.jpg"\n[[table]]', ["must end in .pdf", "output is missing"]),
         ('[[predict]]\nruns = "majority"\ntext = "a"\naspect = "a"\noutput = "a.md"', ["keeps its weights"]),
+        ('[[plot]]\nkind = "sweep"\nsetting = "lr"\nfolder = "shares"\noutput = "a.png"', ["vary: train_fraction"]),
+        ('[[plot]]\nkind = "differences"\noutput = "a.png"', ["needs a baseline"]),
+        ('[[plot]]\nkind = "arts"\noutput = "a.png"', ["in the suite arts"]),
+        ('[[plot]]\nkind = "curves"\nseed = 9\noutput = "a.png"', ["has seed 9"]),
         ("[[runs]]", ["Did you mean 'run'"]),
         ("seeds = ", ["not valid TOML"]),
     ],
@@ -148,6 +152,29 @@ def test_a_stranger_repeats_a_released_folder_and_is_told_what_differs(tmp_path,
         "The hash of the code of mine:Mine",
         "The revision of the encoder local:encoder",
     }
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("mine.py", "= 0.1", "= 0.2"),
+        ("test.csv", "positive", "neutral"),
+        ("study.toml", "epochs = [", "epohcs = ["),
+        ("study.toml", "[run.settings]", "[run.settings]\nwarmpu = 0.5"),
+        ("study.toml", "[run.settings]", "[run.settings]\nclip = []"),
+        ("study.toml", "[run.settings]", "[run.settings]\ncheckpoint = 'last'"),
+        ("study.toml", 'name = "reviews"', 'name = "reviews"\nkeep_weights = true'),
+        ("study.toml", '"quick"', '"fair"'),
+        ("table.json", '"mean"', '"average"'),
+    ],
+)
+def test_a_check_fails_once_the_study_is_not_what_is_stored(file, old, new):
+    shutil.copytree(ROOT / "tests/released/b2a1df8", ".", dirs_exist_ok=True)
+    Path("study.toml").write_text(api.study_from("results") + '\n[[table]]\noutput = "table.json"\n')
+    shutil.copy("written/table.json", ".")
+    assert cli("study study.toml --check").exit_code == 0
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+    assert cli("study study.toml --check").exit_code != 0
 
 
 def test_a_written_study_trains_the_same_runs_again(tiny_bert):

@@ -8,7 +8,7 @@ from absa_bench.hashing import digest
 from absa_bench.spec import Config
 from absa_bench.store import Experiment
 
-SHARED_WITH_FULL_MODEL = {"model", "model_version", "recipe", "encoder_revision", "changes", "limit"}
+SHARED_WITH_FULL_MODEL = {"model", "model_version", "recipe", "encoder_revision", "model_source", "limit"}
 
 
 def named_baselines(cells: list[Cell], name: str) -> Baselines:
@@ -26,16 +26,30 @@ def named_baselines(cells: list[Cell], name: str) -> Baselines:
     return baselines
 
 
-def full_models(cells: list[Cell]) -> Baselines:
+def full_models(cells: list[Cell], of_own_models: bool = False) -> Baselines:
     """For each ablation, its full model trained in the same way on the same data."""
     ablated = {cell.experiment.model for cell in cells if cell.experiment.preset}
-    baselines = {}
+    baselines = _unchanged_own_models(cells) if of_own_models else {}
     for alike in grouped((cell for cell in cells if cell.experiment.model in ablated), _way_of_training):
         full = [cell for cell in alike if not cell.experiment.preset]
         for cell in alike:
             found = [other for other in full if _has_same_parses(cell.experiment, other.experiment)]
             if cell.experiment.preset and len(found) == 1:
                 baselines[cell] = found[0]
+    return baselines
+
+
+def _unchanged_own_models(cells: list[Cell]) -> dict[Cell, Cell]:
+    """For each row of a user's model that changes one of its own settings, the row that changes none."""
+
+    def own_changes(cell: Cell) -> set[str]:
+        return cell.experiment.changes.keys() - Config.model_fields.keys()
+
+    baselines: dict[Cell, Cell] = {}
+    for alike in grouped((cell for cell in cells if cell.experiment.model_source), _way_of_training):
+        full = [cell for cell in alike if not own_changes(cell)]
+        if len(full) == 1:
+            baselines |= {cell: full[0] for cell in alike if own_changes(cell)}
     return baselines
 
 
@@ -71,7 +85,8 @@ def _nearest(cell: Cell, candidates: list[Cell]) -> list[Cell]:
 def _way_of_training(cell: Cell) -> str:
     experiment = cell.experiment
     shared_settings = {key: value for key, value in experiment.all_settings.items() if key in Config.model_fields}
-    return digest([experiment.model_dump(include=SHARED_WITH_FULL_MODEL), shared_settings, cell.place])
+    changes = {} if experiment.model_source else experiment.changes  # in a user's model, they are the ablation
+    return digest([experiment.model_dump(include=SHARED_WITH_FULL_MODEL), changes, shared_settings, cell.place])
 
 
 def _has_same_parses(ablation: Experiment, full: Experiment) -> bool:

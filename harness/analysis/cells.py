@@ -11,10 +11,11 @@ from absa_bench.analysis.rows import ExperimentRuns
 from absa_bench.hashing import digest
 from absa_bench.metrics import NO_ANSWER
 from absa_bench.spec import Suite
-from absa_bench.stats import inference
+from absa_bench.stats import findings, inference
 from absa_bench.stats.inference import ALPHA, Estimate, Sample
 from absa_bench.store import Experiment, Labels
 
+OVERALL = "overall"  # in place of a data set, for a cell across all that are shown
 OUTLIER = 5  # points below the median
 FEWEST_SENTENCES = 10  # of a class. Intervals have not been simulated below this
 
@@ -72,10 +73,18 @@ class Comparison:
     estimate: Estimate | None  # None unless both sides show their seed noise
     p_holm: float | None
     family: int  # how many tests were corrected together; 0 if it is not one of them
+    margin: float  # the smallest difference that would matter
+    of_two_runs: Estimate | None = None  # for two single runs, a test over sentences that speaks of them alone
 
     @property
     def is_significant(self) -> bool:
         return self.p_holm is not None and self.p_holm < ALPHA
+
+    @property
+    def finding(self) -> findings.Finding | None:
+        if self.estimate is None or self.p_holm is None:
+            return None
+        return findings.finding(self.estimate, self.p_holm, self.margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +99,10 @@ class Cell:
     dev_scores: list[float]  # on the slice `all`
     dev_selected_scores: list[float]  # beside scores that were chosen on test
     missing_seeds: list[int]  # that other rows of the suite have
+    trials: int | None = None  # under --best-on-dev, how many rows its model had
+    # An overall cell has no answers of its own, and borrows those of its first part.
+    parts: tuple["Cell", ...] = ()
+    why_no_score: str | None = None
     # What `paired` adds.
     sample: Sample | None = None
     comparison: Comparison | None = None
@@ -105,7 +118,15 @@ class Cell:
 
     @property
     def n_items(self) -> int | None:
+        if self.parts:
+            return sum(part.n_items or 0 for part in self.parts) if self.scores else None
         return len(self.answers.by_seed[0].gold) if self.answers.by_seed else None
+
+    @property
+    def n_cut(self) -> dict[str, int]:
+        """Items that were too long to be read whole, in the splits that these scores rest on."""
+        counts = self.group.runs[0].record.n_cut if self.group.runs and not self.parts else {}
+        return {split: counts[split] for split in ("train", "dev", self.suite.test_set) if split in counts}
 
     @property
     def mean(self) -> float | None:
@@ -155,6 +176,8 @@ class Cell:
 
     @property
     def flags(self) -> list[str]:
+        if self.parts:
+            return list(dict.fromkeys(flag for part in self.parts for flag in part.flags))
         raised = {
             "collapsed": bool(self.collapsed_seeds),
             "outlier-seed": bool(self.outlying_seeds),

@@ -1,27 +1,20 @@
 """Why a cell's number should not be taken as it stands."""
 
-from absa_bench.analysis.cells import OUTLIER, Cell, Place
+from absa_bench.analysis.cells import Cell, Place
 from absa_bench.metrics import METRICS
 from absa_bench.spec import ALL
 from absa_bench.wording import listed
 
-NO_DEV = "the last checkpoint (no dev split)"
 
-
-def doubts(cell: Cell) -> list[str]:
+def faults(cell: Cell) -> list[str]:
+    """What earns a cell its mark. An overall cell has those of its parts."""
+    if cell.parts:
+        return [fault for part in cell.parts for fault in faults(part)]
     said = [f"seed {failure.seed} failed ({failure.error})" for failure in cell.group.failures]
     if cell.missing_seeds:
-        said.append(f"no run of {_seeds(cell.missing_seeds)}")
+        said.append(f"no run of {seeds_named(cell.missing_seeds)}")
     if cell.collapsed_seeds:
-        said.append(f"one class predicted for every item by {_seeds(cell.collapsed_seeds)}")
-    if cell.mixes_precisions:
-        said.append("seeds differ in precision")
-    if cell.lacked_dev:
-        said.append(NO_DEV)
-    if cell.outlying_seeds:
-        span = f"{min(cell.scores):.2f} to {max(cell.scores):.2f}"
-        low = f"{_seeds(cell.outlying_seeds)} over {OUTLIER} points below the median"
-        said.append(f"{low} in {measure(cell.place)} (range {span})")
+        said.append(f"one class predicted for every item by {seeds_named(cell.collapsed_seeds)}")
     return said
 
 
@@ -31,5 +24,8 @@ def measure(place: Place) -> str:
     return metric if place.slice == ALL.name else f"{place.slice} {metric}"
 
 
-def _seeds(seeds: list[int]) -> str:
-    return f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {listed(seeds)}"
+def seeds_named(seeds: list[int]) -> str:
+    if len(seeds) == 1:
+        return f"seed {seeds[0]}"
+    is_a_range = len(seeds) > 3 and seeds == list(range(seeds[0], seeds[-1] + 1))
+    return f"seeds {seeds[0]} to {seeds[-1]}" if is_a_range else f"seeds {listed(seeds)}"

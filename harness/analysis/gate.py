@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from absa_bench import registry
 from absa_bench.analysis.cells import Cell, headline
 from absa_bench.analysis.naming import ambiguous, is_named
@@ -28,6 +30,7 @@ class GatedCell:
     new: Cell | None
     gate: rules.Gate | None  # None if no new run has finished
     outdated: str | None = None  # why the stored ones do not count as new
+    is_identical: bool = False  # the new seeds repeat the reference's
 
     @property
     def result(self) -> str:
@@ -70,7 +73,20 @@ def _gate(reference: Cell, new: Cell | None, cells: int) -> GatedCell:
         return GatedCell(reference, None, None, outdated)
     if new is None or not new.scores:
         return GatedCell(reference, new, None)
-    return GatedCell(reference, new, rules.gate(reference.scores, new.scores, cells))
+    gate = rules.gate(reference.scores, new.scores, cells)
+    if _repeats(new, reference):
+        return GatedCell(reference, new, gate._replace(result="PASS"), is_identical=True)
+    return GatedCell(reference, new, gate)
+
+
+def _repeats(new: Cell, reference: Cell) -> bool:
+    """Whether every new seed is in the reference with the same predictions. Any drop is then the choice of seeds."""
+    before = dict(zip(reference.group.seeds, reference.answers.by_seed, strict=True))
+    same_order = new.answers.items["id"].equals(reference.answers.items["id"])
+    return same_order and all(
+        seed in before and np.array_equal(labels.predicted, before[seed].predicted)
+        for seed, labels in zip(new.group.seeds, new.answers.by_seed, strict=True)
+    )
 
 
 def _gated_cells(stored: Stored, metrics: tuple[str, ...]) -> list[Cell]:

@@ -10,17 +10,20 @@ from absa_bench.analysis.cells import Answers, Cell, Comparison
 from absa_bench.analysis.rows import grouped
 from absa_bench.spec import ALL
 from absa_bench.stats import bootstrap
-from absa_bench.stats.inference import Estimate, Sample, difference, holm
+from absa_bench.stats.findings import MARGIN
+from absa_bench.stats.inference import Estimate, Sample, difference, holm, pooled
 
 BOOTSTRAP_SEED = 0
 Baselines = Mapping[Cell, Cell | None]  # for each cell that is to be compared; None if its baseline has no run there
 
 
-def with_statistics(cells: list[Cell], baselines: Baselines, *, intervals: bool = False) -> list[Cell]:
+def with_statistics(
+    cells: list[Cell], baselines: Baselines, *, intervals: bool = False, margin: float = MARGIN
+) -> list[Cell]:
     """The cells of one suite, with their comparisons. Resampling is slow, so without `intervals` only those get it."""
     obstacles = {cell: _obstacle(cell, baseline) for cell, baseline in baselines.items()}
     pairs = {cell: baseline for cell, baseline in baselines.items() if baseline and cell.scores and not obstacles[cell]}
-    samples = _resample([*pairs, *pairs.values(), *(cells if intervals else [])])
+    samples = _samples([*pairs, *pairs.values(), *(cells if intervals else [])])
 
     estimates = {cell: difference(samples[cell], samples[baseline]) for cell, baseline in pairs.items()}
     tested = {cell: estimates[cell] for cell in pairs if cell.group.is_testable and pairs[cell].group.is_testable}
@@ -28,8 +31,16 @@ def with_statistics(cells: list[Cell], baselines: Baselines, *, intervals: bool 
     comparisons = {}
     for cell, baseline in pairs.items():
         p_holm, family = corrected.get(cell, (None, 0))
-        resampled_baseline = replace(baseline, sample=samples[baseline])
-        comparisons[cell] = Comparison(resampled_baseline, estimates[cell].value, tested.get(cell), p_holm, family)
+        are_single_runs = cell not in tested and len(cell.scores) == len(baseline.scores) == 1
+        comparisons[cell] = Comparison(
+            baseline=replace(baseline, sample=samples[baseline]),
+            diff=estimates[cell].value,
+            estimate=tested.get(cell),
+            p_holm=p_holm,
+            family=family,
+            margin=margin,
+            of_two_runs=estimates[cell] if are_single_runs else None,
+        )
     return [
         replace(cell, sample=samples.get(cell), comparison=comparisons.get(cell), why_not_compared=obstacles.get(cell))
         for cell in cells
@@ -39,21 +50,37 @@ def with_statistics(cells: list[Cell], baselines: Baselines, *, intervals: bool 
 def _obstacle(cell: Cell, baseline: Cell | None) -> str | None:
     if baseline is None:
         return "its baseline has no run here"
+    if baseline.why_no_score:
+        return "its baseline has no overall score"
     if not baseline.scores:
         return "its baseline has no finished run"
-    if cell.scores and cell.answers.key != baseline.answers.key:
+    if cell.scores and _item_keys(cell) != _item_keys(baseline):
         return "its baseline has other test items or gold labels"
     return None
 
 
+def _item_keys(cell: Cell) -> list[str]:
+    return [part.answers.key for part in cell.parts or [cell]]
+
+
 def _corrected(estimates: dict[Cell, Estimate]) -> dict[Cell, tuple[float, int]]:
-    """Holm's p, and the size of its family: one metric, either over all items or over the slices."""
+    """Holm's p, and the size of its family: one metric, over all items or the slices, by data set or overall."""
     p_values = {cell: estimate.p for cell, estimate in estimates.items() if estimate.p is not None}
     corrected = {}
-    for family in grouped(p_values, lambda cell: (cell.place.slice == ALL.name, cell.place.metric)):
+    for family in grouped(p_values, lambda cell: (cell.place.metric, cell.place.slice == ALL.name, bool(cell.parts))):
         for cell, p_holm in zip(family, holm([p_values[cell] for cell in family]), strict=True):
             corrected[cell] = p_holm, len(family)
     return corrected
+
+
+def _samples(cells: list[Cell]) -> dict[Cell, Sample]:
+    overall = [cell for cell in cells if cell.parts and cell.scores]
+    samples = _resample(
+        [*(cell for cell in cells if not cell.parts), *(part for cell in overall for part in cell.parts)]
+    )
+    for cell in overall:
+        samples[cell] = pooled([samples[part] for part in cell.parts], [part.n_items or 0 for part in cell.parts])
+    return samples
 
 
 def _resample(cells: Iterable[Cell]) -> dict[Cell, Sample]:
@@ -69,7 +96,7 @@ def _resample(cells: Iterable[Cell]) -> dict[Cell, Sample]:
         ends = np.cumsum([len(answers.by_seed) for answers in metrics])
         totals = dict(zip(metrics, np.split(all_totals, ends[:-1], axis=1), strict=True))
         for cell in alike:
-            samples[cell] = Sample(cell.scores, bootstrap.score(totals[cell.answers], cell.place.metric))
+            samples[cell] = Sample.of(cell.scores, bootstrap.score(totals[cell.answers], cell.place.metric))
     return samples
 
 

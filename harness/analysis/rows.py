@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from absa_bench import registry
-from absa_bench.spec import Config
+from absa_bench.spec import Config, SystemConfig
 from absa_bench.store import Experiment, Failure, Run
-from absa_bench.store.identity import current_fingerprint
+from absa_bench.store.identity import comparable_settings, current_fingerprint
 
 T = TypeVar("T")
 # Shown in a row's label when two rows would otherwise look alike; the first that tells them apart wins.
@@ -151,19 +151,18 @@ def _labels(experiments: list[Experiment]) -> list[dict[str, Any]]:
     for key, read in ROW_TIE_BREAKERS.items():
         break_ties(key, read, within_cells=False)
     # A user's config may take a default from the environment, so settings can differ that no one changed.
-    for key in _setting_names([each for each in experiments if each.model_source]):
+    of_users = [each for each in experiments if each.model_source]
+    for key in dict.fromkeys(
+        key for each in of_users for key in each.settings if key not in SystemConfig.later_defaults()
+    ):
         break_ties(key, _setting_reader(key), within_cells=False)
     for key, read in CELL_TIE_BREAKERS.items():
         break_ties(key, read, within_cells=True)
     return labels
 
 
-def _setting_names(experiments: list[Experiment]) -> list[str]:
-    return list(dict.fromkeys(key for experiment in experiments for key in experiment.settings))
-
-
 def _setting_reader(key: str) -> Callable[[Experiment], object]:
-    return lambda experiment: experiment.all_settings.get(key) if experiment.model_source else None
+    return lambda experiment: comparable_settings(experiment).get(key) if experiment.model_source else None
 
 
 def _order(group: ExperimentRuns) -> tuple[Any, ...]:

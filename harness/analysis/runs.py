@@ -86,7 +86,8 @@ def in_suite(experiment: Experiment, suite: Suite) -> bool:
     return suite.trained_on(experiment.dataset, experiment.variant) is not None
 
 
-def find_runs(folders: Sequence[Path], wanted: Filter, *, strict: bool = False) -> Stored:
+def find_runs(folders: Sequence[Path], wanted: Filter, *, strict: bool = False, other_models: bool = False) -> Stored:
+    """With `other_models`, the filter's models must be there, but do not narrow the result."""
     folders = folders or [DEFAULT]
     places = ", ".join(map(str, folders))
     if len(folders) > 1 and (absent := [folder for folder in folders if not folder.is_dir()]):
@@ -99,14 +100,16 @@ def find_runs(folders: Sequence[Path], wanted: Filter, *, strict: bool = False) 
             "--results reference, or train some with: absa-bench run --suite demo"
         )
     suites = check_filter(wanted, experiments, places)
+    for name in wanted.models:
+        if not any(is_named(each, name) and wanted.keeps(each, suites) for each in experiments):
+            log.warning("No stored run of %s matches these options.", name)
+    if other_models:
+        wanted = replace(wanted, models=())
     stored = Stored(
         suites,
         [run for run in runs if wanted.keeps(run.record, suites)],
         [failure for failure in failures if wanted.keeps(failure, suites)],
     )
-    for name in wanted.models:
-        if not any(is_named(each, name) for each in _oldest_first(stored.runs, stored.failures)):
-            log.warning("No stored run of %s matches these options.", name)
     return stored if wanted.all_versions else _current_versions(stored)
 
 

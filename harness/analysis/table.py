@@ -7,10 +7,13 @@ from absa_bench import registry
 from absa_bench.analysis import baselines, paired
 from absa_bench.analysis.cells import Cell
 from absa_bench.analysis.naming import is_named, plain_name
+from absa_bench.analysis.overall import overall_baselines, overall_cells
 from absa_bench.analysis.runs import Filter, Stored
 from absa_bench.analysis.scoring import score_suites
+from absa_bench.analysis.tuning import best_on_dev
 from absa_bench.errors import BenchError
 from absa_bench.spec import Suite
+from absa_bench.stats.findings import MARGIN
 from absa_bench.suites.published import Published, published
 
 log = logging.getLogger(__name__)
@@ -24,6 +27,12 @@ class View:
     baseline: str | None = None  # without one, an ablation's is its full model
     intervals: bool = False
     published: Filter | None = None  # adds the published figures that it lets through
+    overall: bool = False
+    margin: float = MARGIN
+    best_on_dev: bool = False
+    own_ablations: bool = False  # a changed setting of a user's model counts as an ablation
+    costs: bool = False
+    every_published: bool = False  # whatever `published` says; for checking a written table
 
 
 @dataclass(frozen=True)
@@ -40,13 +49,21 @@ def score_table(stored: Stored, view: View) -> list[SuiteScores]:
         _check_baseline(view.baseline, [cell for cells in by_suite.values() for cell in cells])
     scores = []
     for suite, cells in by_suite.items():
-        against = baselines.named_baselines(cells, view.baseline) if view.baseline else baselines.full_models(cells)
+        if view.best_on_dev:
+            cells = best_on_dev(cells)
+        if view.baseline:
+            against = baselines.named_baselines(cells, view.baseline)
+        else:
+            against = baselines.full_models(cells, of_own_models=view.own_ablations)
+        if view.overall:
+            overall = overall_cells(cells)
+            cells, against = cells + overall, {**against, **overall_baselines(overall, against)}
         models = {cell.experiment.name for cell in cells}
         scores.append(
             SuiteScores(
                 suite=suite,
-                cells=paired.with_statistics(cells, against, intervals=view.intervals),
-                published=_published(suite, cells, view.published) if view.published else [],
+                cells=paired.with_statistics(cells, against, intervals=view.intervals, margin=view.margin),
+                published=_published(suite, cells, view),
                 notes=[note for model, note in stored.notes.items() if model in models],
             )
         )
@@ -59,15 +76,17 @@ def _check_baseline(baseline: str, cells: list[Cell]) -> None:
         raise BenchError(f"No selected run is of the baseline '{baseline}'. The rows are: {'; '.join(rows)}.")
 
 
-def _published(suite: Suite, cells: list[Cell], wanted: Filter) -> list[Published]:
+def _published(suite: Suite, cells: list[Cell], view: View) -> list[Published]:
     datasets = {cell.place.dataset for cell in cells}
-    with_runs = {cell.experiment.name for cell in cells}
     figures = [
-        figure
-        for figure in published()
-        if figure.suite == suite.name and figure.dataset in datasets and not figure.repeated
-        if _is_wanted(figure, wanted, with_runs)
+        each for each in published() if each.suite == suite.name and each.dataset in datasets and not each.repeated
     ]
+    if view.every_published:
+        return figures
+    if view.published is None:
+        return []
+    with_runs = {cell.experiment.name for cell in cells}
+    figures = [figure for figure in figures if _is_wanted(figure, view.published, with_runs)]
     if not figures:
         log.warning("The papers give no figure for these models and data sets in the suite %s.", suite.name)
     return figures

@@ -6,7 +6,7 @@ Only the names in this module are stable. The command line calls the modules bel
 from absa_bench.api.data import audit, fetch, load, show
 from absa_bench.api.figures import plot
 from absa_bench.api.imports import import_predictions
-from absa_bench.api.judging import check, compare, verify
+from absa_bench.api.judging import check, claim, compare, verify
 from absa_bench.api.listing import list_names as list  # noqa: F401 (not in __all__, where it would hide the builtin)
 from absa_bench.api.machine import doctor
 from absa_bench.api.prediction import predict
@@ -20,6 +20,7 @@ __all__ = [
     "audit",
     "check",
     "check_table",
+    "claim",
     "compare",
     "doctor",
     "fetch",

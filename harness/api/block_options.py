@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from absa_bench.errors import BenchError
 
 IGNORED = ("format", "output", "check")  # a block's file decides these
-WHOLE_VALUES = ("results",)  # may be repeated, and a comma in one is no separator
+WHOLE_VALUES = ("results", "rename")  # may be repeated, and a comma in one is no separator
 
 
 class _Parser(argparse.ArgumentParser):

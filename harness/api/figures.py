@@ -12,10 +12,10 @@ from absa_bench.analysis import kept
 from absa_bench.analysis.runs import Filter, Stored, in_folders
 from absa_bench.analysis.scoring import groups_in, score_suite
 from absa_bench.analysis.sweeps import find_sweep
-from absa_bench.analysis.table import View, score_table
-from absa_bench.api.options import File, Filters, Query, as_list, checked
+from absa_bench.analysis.table import score_table
+from absa_bench.api.options import File, Query, as_list, checked
 from absa_bench.api.output import write
-from absa_bench.api.tables import Rule
+from absa_bench.api.table_options import TestingOptions, TestingRequest
 from absa_bench.data.queries import from_options
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
@@ -29,7 +29,7 @@ Metric = Literal["accuracy", "macro_f1", "ars"]
 IMAGE_SUFFIXES = (".pdf", ".svg", ".png")
 
 
-class PlotRequest(Query):
+class PlotRequest(TestingRequest):
     """Each field is the option of that name."""
 
     kind: Kind
@@ -37,7 +37,6 @@ class PlotRequest(Query):
     setting: str | None = None
     baseline: str | None = None
     metric: Metric = "accuracy"
-    select: Rule | None = None
     seed: int | None = None
     text: str | None = None
     aspect: str | None = None
@@ -62,16 +61,17 @@ class PlotRequest(Query):
             raise BenchError(f"Cannot draw to {output}: its name must end in .pdf, .svg or .png.")
         if self.metric == "ars" and self.kind != "differences":
             raise BenchError("--metric ars is only for `plot differences`.")
+        if (self.overall or self.best_on_dev) and self.kind != "differences":
+            raise BenchError("--overall and --best-on-dev are only for `plot differences`.")
         if self.kind == "incidence" and not (self.text and self.aspect):
             raise BenchError("`plot incidence` needs a sentence: give --text and --aspect.")
 
 
-class PlotOptions(Filters, total=False):
+class PlotOptions(TestingOptions, total=False):
     run: File | Iterable[File]
     setting: str | None
     baseline: str | None
     metric: Metric
-    select: Rule | None
     seed: int | None
     text: str | None
     aspect: str | None
@@ -98,8 +98,7 @@ def draw(request: PlotRequest, output: Path | None) -> "Figure":
 
 def stamp(request: PlotRequest, stored: Stored) -> str:
     """Says which predictions and options a figure was drawn from. Its bytes would differ with any library version."""
-    options = request.model_dump(include={"kind", "setting", "baseline", "metric", "select", "seed", "text", "aspect"})
-    given = {key: value for key, value in options.items() if value is not None}
+    given = request.model_dump(exclude={*Query.model_fields, "run", "parser"}, exclude_defaults=True)
     runs = sorted(
         (current_fingerprint(run.record), run.record.seed, digest(run.table["prediction"].to_pylist()))
         for run in stored.runs
@@ -111,7 +110,8 @@ def _from_scores(request: PlotRequest, stored: Stored) -> "Figure":
     from absa_bench.render.plots import differences, scores
 
     if request.kind == "differences":
-        return differences.differences(score_table(stored, View(request.select, request.baseline)), request.metric)
+        view = replace(request.view, baseline=request.baseline, own_ablations=request.ablations)
+        return differences.differences(score_table(stored, view), request.metric)
     if request.kind == "sweep":
         return scores.sweep(find_sweep(stored, request.setting, request.metric, request.select), request.metric)
     if request.kind == "curves":

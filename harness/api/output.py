@@ -32,7 +32,7 @@ def as_frame(document: Document, output: File | None = None) -> pd.DataFrame:
 
 
 def write_document(document: Document, path: Path, form: str | None = None) -> None:
-    write(path, (formats.render(document, form or formats.form_of(path)) + "\n").encode())
+    write(path, (formats.render(document, form or formats.form_of(path), label=path.stem) + "\n").encode())
 
 
 def write(path: Path, content: bytes) -> None:

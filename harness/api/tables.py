@@ -1,54 +1,40 @@
 """`table`, and the predictions behind it."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Unpack
 
 import pandas as pd
 
-from absa_bench import folders
+from absa_bench import folders, registry
+from absa_bench.analysis.cells import OVERALL
 from absa_bench.analysis.items import item_predictions
+from absa_bench.analysis.naming import is_named
 from absa_bench.analysis.runs import Filter, Stored, find_runs
 from absa_bench.analysis.table import View, score_table
 from absa_bench.api.block_options import read_block_options
-from absa_bench.api.options import File, Filters, Names, Query, checked
+from absa_bench.api.options import File, Filters, Names, checked
 from absa_bench.api.output import replace_file, write_document
+from absa_bench.api.table_options import Rule, TableOptions, TableRequest
 from absa_bench.errors import BenchError
 from absa_bench.render import formats
+from absa_bench.render import names as naming
 from absa_bench.render.blocks import MARKERS, Block, has_marker, read_page
-from absa_bench.render.committed import differences
+from absa_bench.render.checking import faults_in
 from absa_bench.render.records import score_records
-from absa_bench.render.scores import score_tables
-from absa_bench.render.sheet import Document, Records
+from absa_bench.render.scores import Style, score_tables
+from absa_bench.render.sheet import Document, Records, Table
 from absa_bench.store import Store
 
-Rule = Literal["dev", "test", "last"]
+HEADLINE = Filter(suites=("full",))
+TO_TRY = (
+    "absa-bench table --results reference --suite arts --baseline vanilla",
+    "absa-bench claim main/rest14 86.9 86.1",
+    "absa-bench run --suite demo",
+)
 log = logging.getLogger(__name__)
-
-
-class TableRequest(Query):
-    """Each field is the option of that name."""
-
-    baseline: str | None = None
-    intervals: bool = False
-    select: Rule | None = None
-    published: bool = False
-
-    @property
-    def filter(self) -> Filter:
-        return super().filter.with_model(self.baseline)
-
-    @property
-    def view(self) -> View:
-        return View(self.select, self.baseline, self.intervals, published=super().filter if self.published else None)
-
-
-class TableOptions(Filters, total=False):
-    baseline: str | None
-    intervals: bool
-    select: Rule | None
-    published: bool
 
 
 def table(  # type: ignore[misc]  # suite and models may be given by position too
@@ -75,24 +61,32 @@ def predictions(  # type: ignore[misc]  # as in `table`
 
 
 def table_document(request: TableRequest) -> Document:
-    return scores_document(request.find(), request.view)
+    stored = request.find()
+    _warn_of_idle_renames(request.rename, stored)
+    return scores_document(stored, request.view, request.rename)
 
 
-def scores_document(stored: Stored, view: View) -> Document:
+def scores_document(stored: Stored, view: View, renames: Mapping[str, str] | None = None) -> Document:
+    def tables(printed: bool) -> list[Table]:
+        names = naming.Names(printed, renames or {})
+        return score_tables(score_table(stored, view), view, names, "page" if printed else "terminal")
+
     def records() -> Records:
         for note in stored.notes.values():
             log.warning("%s", note)
-        return score_records(score_table(stored, replace(view, intervals=True)))
+        return score_records(score_table(stored, replace(view, intervals=True)), view.costs)
 
-    return Document(lambda: score_tables(score_table(stored, view), view.intervals), records)
+    return Document(lambda: tables(printed=False), records, printed_tables=lambda: tables(printed=True))
 
 
 def bare_document() -> Document:
     """For `table` with no option at all. A script or a file that expects the user's runs must never get ours."""
     if Store(folders.DEFAULT).paths():
         return table_document(TableRequest())
-    log.info("There are no runs of your own in results. These are the shipped ones, as with --results reference.\n")
-    return scores_document(find_runs([folders.shipped_runs()], Filter()), View())
+    log.info("There are no runs of your own in results, so this is from the shipped ones.")
+    document = scores_document(find_runs([folders.shipped_runs()], HEADLINE), View())
+    headline = replace(document.tables()[0], facts=(), notes=["Try next:"], commands=TO_TRY)
+    return Document(lambda: [headline], document.records)
 
 
 def write_table(request: TableRequest, path: Path, form: str | None = None) -> None:
@@ -100,7 +94,10 @@ def write_table(request: TableRequest, path: Path, form: str | None = None) -> N
     page_form = _page_form(path, form)
     page = read_page(path, page_form) if page_form and has_marker(path) else None
     if page and page.blocks:
-        contents = [formats.render(table_document(_of_block(block, request)), page.form) for block in page.blocks]
+        contents = [
+            formats.render(table_document(_of_block(block, request)), page.form, label=f"{path.stem}-block-{number}")
+            for number, block in enumerate(page.blocks, 1)
+        ]
         replace_file(path, page.filled(contents))
     else:
         write_document(table_document(request), path, form)
@@ -111,12 +108,36 @@ def table_faults(request: TableRequest, path: Path, form: str | None = None) -> 
         raise BenchError(f"Cannot check {path}: it must be a .md or .tex file.")
     page = read_page(path, form)
     if not page.blocks:
-        return [f"{path}: {fault}" for fault in differences(page.text, table_document(request).tables(), form)]
+        return [f"{path}: {fault}" for fault in _faults(page.text, form, request)]
     faults = []
     for block in page.blocks:
-        tables = table_document(_of_block(block, request)).tables()
-        faults += [f"{path}:{block.line}: {fault}" for fault in differences(page.text_of(block), tables, form)]
+        found = _faults(page.text_of(block), form, _of_block(block, request))
+        faults += [f"{path}:{block.line}: {fault}" for fault in found]
     return faults
+
+
+def _faults(text: str, form: str, request: TableRequest) -> list[str]:
+    """A table passes in today's layout or in that of the first release."""
+    stored = request.find()
+    namings = naming.Names(True, request.rename), naming.Names(printed=True), naming.TYPED
+
+    def faults_as(style: Style, view: View) -> list[str]:
+        scores = score_table(stored, replace(view, every_published=True))
+        return faults_in(text, form, *(score_tables(scores, view, names, style) for names in namings))
+
+    faults = faults_as("page", request.view)
+    if faults and not faults_as("first release", replace(request.view, own_ablations=False)):
+        return []
+    return faults
+
+
+def _warn_of_idle_renames(renames: Mapping[str, str], stored: Stored) -> None:
+    experiments = [*(run.record for run in stored.runs), *stored.failures]
+    names = {OVERALL, *(each.encoder for each in experiments), *(suite.name for suite in stored.suites)}
+    names |= {name for suite in stored.suites for name in registry.dataset_names(suite)}
+    for old in renames:
+        if old not in names and not any(is_named(each, old) for each in experiments):
+            log.warning("--rename changes nothing for '%s': it is no model, encoder or data set of this table.", old)
 
 
 def _page_form(path: Path, form: str | None) -> str | None:

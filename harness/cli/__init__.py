@@ -2,7 +2,7 @@
 
 import typer
 
-from absa_bench.cli import data, importing, judge, listing, machine, plot, predict, run, study, table
+from absa_bench.cli import claim, data, importing, judge, listing, machine, plot, predict, run, study, table
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(study.study)
 app.command()(table.table)
 app.command()(judge.compare)
 app.command()(judge.verify)
+app.command()(claim.claim)
 app.command()(judge.check)
 app.command("import")(importing.import_predictions)
 app.command()(plot.plot)

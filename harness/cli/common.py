@@ -46,6 +46,11 @@ Select = Annotated[
     Literal["dev", "test", "last"] | None,
     typer.Option(help="The rule that chooses checkpoints. `test` inflates scores.  [default: each run's own]"),
 ]
+Overall = Annotated[bool, typer.Option("--overall", help="Add one score and test across the data sets shown.")]
+Margin = Annotated[float, typer.Option(metavar="POINTS", help="The smallest difference that would matter.")]
+BestOnDev = Annotated[
+    bool, typer.Option("--best-on-dev", help="Keep each model's best row of a sweep, by dev accuracy.")
+]
 Results = Annotated[
     list[Path] | None,
     typer.Option(

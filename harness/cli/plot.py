@@ -25,6 +25,9 @@ def plot(
         Literal["accuracy", "macro_f1", "ars"], typer.Option(help="For differences, sweep and curves.")
     ] = "accuracy",
     select: common.Select = None,
+    overall: common.Overall = False,
+    best_on_dev: common.BestOnDev = False,
+    ablations: common.Ablations = False,
     seed: Seed = None,
     text: Annotated[str | None, typer.Option(metavar="TEXT", help="The sentence, for incidence.")] = None,
     aspect: Annotated[str | None, typer.Option(metavar="TEXT", help="Its aspect.")] = None,

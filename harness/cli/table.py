@@ -21,6 +21,13 @@ def table(
     baseline: common.Baseline = None,
     intervals: Annotated[bool, typer.Option("--intervals", help="Add 95% intervals; JSON and CSV have them.")] = False,
     select: common.Select = None,
+    overall: common.Overall = False,
+    margin: common.Margin = 1.0,
+    best_on_dev: common.BestOnDev = False,
+    costs: Annotated[bool, typer.Option("--costs", help="Add parameters, training time and prediction speed.")] = False,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Of a model, row, encoder or data set; may be repeated.")
+    ] = None,
     published: Annotated[bool, typer.Option("--published", help="Add the papers' figures as rows.")] = False,
     all_versions: Annotated[bool, typer.Option("--all-versions", help="Of your own models, older ones too.")] = False,
     form: common.Format = None,
@@ -36,8 +43,9 @@ def table(
     """Print mean ± std over seeds, with intervals and tests, from the stored predictions."""
     from absa_bench.api import tables
     from absa_bench.api.options import checked
+    from absa_bench.api.table_options import TableRequest
 
-    request = checked(tables.TableRequest, common.request_options(context, tables.TableRequest.model_fields))
+    request = checked(TableRequest, common.request_options(context, TableRequest.model_fields))
     if check and output:
         raise BenchError("Give either --check or --output.")
     if check:
@@ -48,7 +56,7 @@ def table(
             raise typer.Exit(1)
     elif output:
         tables.write_table(request, output, form)
-    elif request == tables.TableRequest() and form is None:
+    elif request == TableRequest() and form is None:
         common.deliver(tables.bare_document())
     else:
         common.deliver(tables.table_document(request), form)

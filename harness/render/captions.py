@@ -1,33 +1,64 @@
-"""What a reader has to know about a table's numbers: the protocol and the test."""
+"""A table's caption: one sentence on what its numbers are, and one on its marks."""
 
 from absa_bench.analysis.baselines import have_same_encoder
-from absa_bench.analysis.cells import Cell, with_baselines
-from absa_bench.analysis.doubts import NO_DEV
+from absa_bench.analysis.cells import OVERALL, Cell, with_baselines
+from absa_bench.analysis.doubts import seeds_named
 from absa_bench.checkpoints import ON_TEST, RULES
-from absa_bench.metrics import METRICS
-from absa_bench.stats.bootstrap import RESAMPLES
+from absa_bench.render.names import Names
 from absa_bench.suites.published import PAPERS, Published
 from absa_bench.wording import listed
 
-BOOTSTRAP = f"{RESAMPLES:,} resamples of the test sentences"
-METHOD = f"variance between seeds plus that of {BOOTSTRAP}"
+NO_DEV = "the last checkpoint (no dev split)"
+STAR = "* marks p < 0.05 after Holm's correction"
 
 
-def of_scores(cells: list[Cell], intervals: bool = False) -> str:
-    parts = _protocol(cells, "Mean ± standard deviation")
+def protocol(cells: list[Cell], names: Names, lead: str = "mean ± standard deviation") -> str:
+    """The rest of a sentence that begins with the table's title."""
+    run_here = [cell for cell in cells if not cell.experiment.imported]
+    seeds = sorted({seed for cell in run_here or cells for seed in cell.group.seeds})
+    if len(seeds) > 1:
+        text = f"in percent, as {lead} over {seeds_named(seeds)}"
+    else:
+        text = f"in percent, for seed {seeds[0]}" if seeds else "with no finished seed"
+    if not run_here:
+        return text
+    terms = [f"the {listed(cell.experiment.recipe for cell in run_here)} recipe", _checkpoints(run_here)]
+    if encoders := listed(names.encoder(cell.experiment.encoder) for cell in run_here if cell.experiment.encoder):
+        terms.insert(0, encoders)
+    text += f", with {', '.join(terms[:-1])} and {terms[-1]}"
+    if trials := listed(f"{names.model(cell.experiment.name)} {cell.trials}" for cell in run_here if cell.trials):
+        text += f"; each model has the best of its trials on dev (trials: {trials})"
+    return text
+
+
+def score_marks(cells: list[Cell], names: Names, intervals: bool) -> list[str]:
+    marks = []
     if any(cell.dev_selected_scores for cell in cells):
-        parts.append("'vs dev' is the gain over checkpoints chosen on dev")
+        marks.append("'vs dev' is the gain over checkpoints chosen on dev")
     if any(cell.source_scores for cell in cells):
-        parts.append("'from' gives the score on the sources of the same items")
+        marks.append("'from' gives the score on the sources of the same items")
     if intervals:
-        method = METHOD if any(len(cell.scores) > 1 for cell in cells) else f"variance of {BOOTSTRAP}"
-        parts.append(f"In square brackets, uncorrected 95% intervals: {method}")
-    return ". ".join([*parts, _testing(cells)]) + "."
+        marks.append("square brackets hold uncorrected 95% intervals")
+    if any(cell.place.dataset == OVERALL for cell in cells):
+        marks.append(f"{names.dataset(OVERALL)} weights the data sets by their items")
+    if any(cell.comparison for cell in cells):
+        difference = f"parentheses hold the difference from {baselines(cells, names)}"
+        is_tested = any(cell.comparison and cell.comparison.family for cell in cells)
+        marks.append(f"{difference}, and {STAR}" if is_tested else f"{difference}, not tested")
+    return marks
 
 
-def of_differences(cells: list[Cell]) -> str:
-    parts = _protocol(with_baselines(cells), "Differences of means")
-    return ". ".join([*parts, "In square brackets, uncorrected 95% intervals", _testing(cells)]) + "."
+def of_differences(cells: list[Cell], names: Names) -> tuple[str, list[str]]:
+    first = protocol(with_baselines(cells), names, lead="differences of means")
+    return first, [f"each row is set against {baselines(cells, names)}", "intervals are uncorrected", STAR]
+
+
+def baselines(cells: list[Cell], names: Names) -> str:
+    pairs = [(cell, cell.comparison.baseline) for cell in cells if cell.comparison]
+    if not all(have_same_encoder(cell.experiment, baseline.experiment) for cell, baseline in pairs):
+        return listed(names.described(baseline.group) for _, baseline in pairs)
+    text = listed(names.row(baseline.group) for _, baseline in pairs)
+    return f"{text} on the same encoder" if len({cell.experiment.encoder for cell, _ in pairs}) > 1 else text
 
 
 def of_published(figures: list[Published]) -> str:
@@ -38,50 +69,11 @@ def of_published(figures: list[Published]) -> str:
     )
 
 
-def _protocol(cells: list[Cell], lead: str) -> list[str]:
-    run_here = [cell for cell in cells if not cell.experiment.imported]
-    experiments = [cell.experiment for cell in run_here]
-    seeds = sorted({seed for cell in run_here or cells for seed in cell.group.seeds})
-    if len(seeds) > 1:
-        first = f"{lead} over seeds {listed(seeds)}, in percent"
-    else:
-        first = f"Seed {seeds[0]}, in percent" if seeds else "No seed finished, in percent"
-    if run_here:
-        first += f"; {_checkpoints(run_here)}"
-    parsers = [each.parser for each in experiments if each.parser]
-    facts = {
-        "Data variant": listed(cell.experiment.variant for cell in cells),
-        "Encoder": listed(each.encoder for each in experiments if each.encoder),
-        "Recipe": listed(each.recipe for each in experiments),
-        "Parses": listed("the data's own" if parser == "file" else parser for parser in parsers),
-    }
-    return [first, *(f"{name}: {value}" for name, value in facts.items() if value)]
-
-
 def _checkpoints(cells: list[Cell]) -> str:
     rules = " or ".join(
-        dict.fromkeys(NO_DEV if cell.lacked_dev else RULES[cell.selection].description for cell in cells)
+        dict.fromkeys(NO_DEV if each.lacked_dev else RULES[each.selection].description for each in cells)
     )
     trainings = [run.record.training for cell in cells for run in cell.group.runs if run.record.training]
     if cells[0].selection != ON_TEST.name or not trainings:
         return rules
     return f"{rules} (best of {listed(sorted({len(training.curve) for training in trainings}))} evaluations)"
-
-
-def _testing(cells: list[Cell]) -> str:
-    compared = [(cell, cell.comparison) for cell in cells if cell.comparison]
-    if not compared:
-        return "No significance test"
-    baselines = [comparison.baseline for _, comparison in compared]
-    if all(have_same_encoder(cell.experiment, comparison.baseline.experiment) for cell, comparison in compared):
-        said = f"Signed numbers are differences from {listed(each.group.label for each in baselines)}"
-        if baselines[0].experiment.encoder:
-            said += " on the same encoder"
-    else:
-        said = f"Signed numbers are differences from {listed(each.group.described for each in baselines)}"
-    families = listed(f"{each.family} in {METRICS[cell.place.metric].name}" for cell, each in compared if each.family)
-    if not families:
-        return f"{said}, not tested"
-    return (
-        f"{said}; * marks p < 0.05 in a two-sided paired t test ({METHOD}), after Holm's correction (tests: {families})"
-    )

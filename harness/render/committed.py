@@ -1,15 +1,11 @@
-"""A table that is kept in a user's file -> the cells that no longer follow from the runs."""
+"""The text of a user's Markdown or LaTeX -> the cells of its tables."""
 
 import html
 import re
-from collections.abc import Iterator
-from itertools import zip_longest
 
 import regex
 
-from absa_bench.render import formats, latex
 from absa_bench.render.blocks import MARKDOWN
-from absa_bench.render.sheet import Table
 
 TABULAR = regex.compile(
     r"""\\begin\{(tabular[*xy]?|longtable)\}
@@ -21,27 +17,7 @@ RULES = re.compile(r"\\(toprule|midrule|bottomrule|addlinespace)|\\cmidrule(\(\w
 Cells = list[list[str]]
 
 
-def differences(text: str, tables: list[Table], form: str) -> Iterator[str]:
-    """Only cells count, and not their spacing. A caption is its author's to edit."""
-    tables = [page for table in tables for page in latex.pages(table)] if form == "latex" else tables
-    found = _parse(text, form)
-    if len(found) != len(tables):
-        yield f"it has {len(found)} tables, and these options give {len(tables)}"
-        return
-    for table, written, due in zip(tables, found, _parse(formats.as_text(tables, form), form), strict=True):
-        headings = [*table.label_headings, *(" ".join(heading) for heading in table.headings)]
-        ours, theirs = (_by_label(rows, len(table.label_headings)) for rows in (written, due))
-        for key in theirs | ours:
-            row = f"{table.title.partition(':')[0]}, {' '.join(key[0]) or 'headings'}"
-            if key not in ours or key not in theirs:
-                yield f"{row}: " + ("this row is missing" if key in theirs else "no stored run gives this row")
-                continue
-            for heading, has, gives in zip_longest(headings, ours[key], theirs[key], fillvalue=""):
-                if "".join(has.split()) != "".join(gives.split()):
-                    yield f"{row}, {heading or 'a spare column'}: it has '{has}', and the runs give '{gives}'"
-
-
-def _parse(text: str, form: str) -> list[Cells]:
+def written_tables(text: str, form: str) -> list[Cells]:
     return _markdown_tables(text) if form == "markdown" else _latex_tables(text)
 
 
@@ -70,13 +46,3 @@ def _latex_tables(text: str) -> list[Cells]:
 
 def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in re.findall(rf"((?:\\.|[^\\{separator}])*)[{separator}]", line + separator)]
-
-
-def _by_label(rows: Cells, labels: int) -> dict[tuple[tuple[str, ...], int], list[str]]:
-    """A line with no label continues the row above, and lines of one label are numbered."""
-    keyed: dict[tuple[tuple[str, ...], int], list[str]] = {}
-    label: tuple[str, ...] = ()
-    for cells in rows:
-        label = tuple(" ".join(cell.split()) for cell in cells[:labels]) if any(cells[:labels]) else label
-        keyed[label, sum(known == label for known, _ in keyed)] = cells
-    return keyed

@@ -4,24 +4,22 @@ import logging
 import statistics
 from dataclasses import asdict
 
-from absa_bench.analysis.cells import Cell, with_baselines
+from absa_bench import registry
+from absa_bench.analysis.cells import OVERALL, Cell, with_baselines
 from absa_bench.analysis.compare import Compared, Contest
 from absa_bench.analysis.doubts import measure
 from absa_bench.analysis.rows import grouped
 from absa_bench.render import captions
+from absa_bench.render.differences import finding_in_words, signed
 from absa_bench.render.layout import heading_of
-from absa_bench.render.notes import notes_on
+from absa_bench.render.names import TYPED
+from absa_bench.render.notes import facts_on, notes_on
 from absa_bench.render.records import cell_record
-from absa_bench.render.scores import signed
 from absa_bench.render.sheet import ABSENT, Document, Entry, Records, Row, Table, interval_text, p_text, with_spread
 from absa_bench.spec import ALL
+from absa_bench.wording import counted
 
-TEST_ROWS = ("95% interval", "p", "p after Holm", "p, this test set only", "Smallest detectable", "Seeds to settle it")
-POWER_NOTE = (
-    "The smallest detectable difference is the one found with 80% power at these seeds. 'Seeds to settle it' gives "
-    "a difference of the observed size that power; 'too few items' means that no number of seeds can. Both are "
-    "rough, and allow for the correction."
-)
+TEST_ROWS = ("95% interval", "p", "p after Holm", "p, this test set only", "Smallest detectable", "Seeds needed")
 log = logging.getLogger(__name__)
 
 
@@ -38,6 +36,8 @@ def _records(compared: Compared) -> Records:
             more = {
                 "detectable": contest.detectable,
                 "seeds_needed": contest.seeds_needed,
+                "other_rows": contest.other_rows,
+                "p_among_all": contest.p_among_all,
                 "answer": _answer(contests),
                 "disagreements": [asdict(item) for item in contest.disagreements],
             }
@@ -48,6 +48,8 @@ def _records(compared: Compared) -> Records:
 def _tables(compared: Compared) -> list[Table]:
     tables = []
     for contests in compared.by_suite:
+        order = [*registry.dataset_names(contests[0].cell.suite), OVERALL]
+        contests = sorted(contests, key=lambda contest: order.index(contest.cell.place.dataset))
         tables.append(_figures(contests, compared.notes))
         for on_same_items in grouped(contests, lambda each: (each.cell.place.dataset, each.cell.place.slice)):
             if on_same_items[0].disagreements:
@@ -83,7 +85,7 @@ def _answer(contests: list[Contest]) -> str:
         f"{a} is better than {b} in": better,
         f"{a} is worse than {b} in": worse,
         f"no difference between {a} and {b} can be detected in": level,
-        f"{a} cannot be tested against {b}, for want of seeds that differ, in": untested,
+        f"{a} cannot be tested against {b} as a model, since one of them has a single seed, in": untested,
     }
     said = [f"{clause} {', '.join(texts)}" for clause, texts in clauses.items() if texts]
     return f"{contests[0].cell.suite.name}: {'; '.join(said)}."
@@ -96,24 +98,62 @@ def _figures(contests: list[Contest], more_notes: list[str]) -> Table:
     rows = [Row([label], [column[index] for column in columns]) for index, label in enumerate(labels)]
     headings = [(cell.place.dataset, heading_of(cell.suite.sections[0], cell.place)) for cell in cells]
     both = with_baselines(cells)
-    notes = [POWER_NOTE, *notes_on(both), *more_notes]
-    return Table(_answer(contests), captions.of_scores(both), [""], headings, rows, notes)
+    return Table(
+        title=_answer(contests),
+        caption=captions.protocol(both, TYPED),
+        label_headings=[""],
+        headings=headings,
+        rows=rows,
+        notes=[*_planning_notes(contests), *notes_on(both, TYPED), *more_notes],
+        marks=[captions.STAR],
+        facts=facts_on(both, TYPED),
+        summary=[_finding(contest) for contest in contests],
+    )
+
+
+def _finding(contest: Contest) -> str:
+    comparison, place = contest.comparison, contest.cell.place
+    estimate = comparison.estimate or comparison.of_two_runs
+    numbers = f"{comparison.diff:+z.2f} {interval_text(estimate.interval() if estimate else None, '+')}".strip()
+    return f"{place.dataset} {measure(place)}, {numbers}: {finding_in_words(comparison)}."
+
+
+def _planning_notes(contests: list[Contest]) -> list[str]:
+    if not any(contest.comparison.family for contest in contests):
+        return ["A test between two models takes two seeds of each, unless a system is deterministic."]
+    power = (
+        "The smallest detectable difference is the one found with 80% power at these seeds. 'Seeds needed' gives that "
+        f"power to a difference as large as the margin ({contests[0].comparison.margin:g}); 'too few items' means that "
+        "no number of seeds can. Both are rough, and allow for the correction."
+    )
+    notes = [power]
+    if other_rows := contests[0].other_rows:
+        p_values = [
+            f"{p_text(each.p_among_all)} ({each.cell.place.dataset} {measure(each.cell.place)})" for each in contests
+        ]
+        notes.append(
+            f"The correction covers these tests alone. The results hold {counted(other_rows, 'other row')}. If you "
+            f"picked this pair from among them, p after Holm is {', '.join(p_values)}."
+        )
+    return notes
 
 
 def _column(contest: Contest) -> list[Entry]:
     comparison, estimate = contest.comparison, contest.comparison.estimate
-    entries = [_side(contest.cell), _side(comparison.baseline), Entry(signed(comparison))]
-    if estimate is None or comparison.p_holm is None:
-        return entries + [Entry(ABSENT) for _ in TEST_ROWS]
-    texts = [
-        interval_text(estimate.interval(), "+"),
-        p_text(estimate.p),
-        p_text(comparison.p_holm),
-        p_text(estimate.on_this_set.p),
-        f"{contest.detectable:.2f}",
-        "settled" if comparison.is_significant else str(contest.seeds_needed or "too few items"),
-    ]
-    return entries + [Entry(text) for text in texts]
+    texts = []
+    if estimate and comparison.p_holm is not None:
+        texts = [
+            interval_text(estimate.interval(), "+"),
+            p_text(estimate.p),
+            p_text(comparison.p_holm),
+            p_text(estimate.on_this_set.p),
+            f"{contest.detectable:.2f}",
+            str(contest.seeds_needed or "too few items"),
+        ]
+    elif comparison.of_two_runs:
+        texts = [interval_text(comparison.of_two_runs.interval(), "+"), p_text(comparison.of_two_runs.p)]
+    texts += [ABSENT for _ in TEST_ROWS[len(texts) :]]
+    return [_side(contest.cell), _side(comparison.baseline), Entry(signed(comparison)), *map(Entry, texts)]
 
 
 def _side(cell: Cell) -> Entry:

@@ -15,22 +15,26 @@ from absa_bench.wording import printable
 
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 SUFFIXES |= {".markdown": "markdown", ".html": "html", ".htm": "html"}
+PRINTED_FORMS = ("markdown", "latex", "html")
 FILE_WIDTH = 80
+LABEL = "results"
 
 
 def form_of(path: Path) -> str:
     return SUFFIXES.get(path.suffix.lower(), "terminal")
 
 
-def render(document: Document, form: str, width: int = FILE_WIDTH) -> str:
+def render(document: Document, form: str, width: int = FILE_WIDTH, label: str = LABEL) -> str:
+    """`label` is what LaTeX refers to the table by."""
     if form == "json":
         return printable(json.dumps(document.records(), indent=1, ensure_ascii=False, allow_nan=False))
     if form == "csv":
         return as_csv(document.records(), omitted=document.csv_omits)
-    return as_text(document.tables(), form, width)
+    tables = document.printed_tables if form in PRINTED_FORMS and document.printed_tables else document.tables
+    return as_text(tables(), form, width, label)
 
 
-def as_text(tables: list[Table], form: str, width: int = FILE_WIDTH) -> str:
+def as_text(tables: list[Table], form: str, width: int = FILE_WIDTH, label: str = LABEL) -> str:
     """`styled` is the terminal's form with bold and underlining."""
     tables = [table.as_plain_text() for table in tables]
     if form == "markdown":
@@ -38,7 +42,7 @@ def as_text(tables: list[Table], form: str, width: int = FILE_WIDTH) -> str:
     if form == "html":
         return as_page(tables)
     if form == "latex":
-        return "\n\n".join(latex.as_float(page) for table in tables for page in latex.pages(table))
+        return latex.as_latex(tables, label)
     return "\n\n\n".join(as_terminal(table, width, styled=form == "styled") for table in tables)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from absa_bench.analysis.cells import Cell
-from absa_bench.analysis.doubts import doubts, measure
+from absa_bench.analysis.doubts import faults, measure
 from absa_bench.analysis.gate import GatedCell
 from absa_bench.render.sheet import ABSENT, Document, Entry, Row, Table, with_spread
 from absa_bench.stats import rules
@@ -52,7 +52,9 @@ def _notes(gated: GatedCell) -> list[str]:
     if gated.new is None:
         absent = f"there is no new run with this encoder, recipe ({reference.experiment.recipe}) and settings"
         return [f"{where}: {gated.outdated or absent}."]
-    notes = [f"{where}: {doubt}." for doubt in doubts(replace(gated.new, missing_seeds=[]))]
+    notes = [f"{where}: {fault}." for fault in faults(replace(gated.new, missing_seeds=[]))]
+    if gated.is_identical:
+        notes.append(f"{where}: the new seeds repeat the reference's predictions exactly.")
     for field in MAY_DIFFER:
         before, after = getattr(reference.experiment, field), getattr(gated.new.experiment, field)
         if before != after:

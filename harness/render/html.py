@@ -20,14 +20,14 @@ def as_page(tables: list[Table]) -> str:
 def as_html(table: Table) -> str:
     headings = [f'<th class="label">{escape(heading)}</th>' for heading in table.label_headings]
     headings += [f"<th>{escape(' '.join(heading).strip())}</th>" for heading in table.headings]
-    paragraphs = filter(None, [f"{table.caption} {table.emphasis}".strip(), *table.notes])
     return "\n".join(
         [
             f"<h2>{escape(table.title)}</h2>",
+            *(f"<p>{escape(line)}</p>" for line in table.summary),
             f"<table><thead><tr>{''.join(headings)}</tr></thead><tbody>",
             *map(_row, table.rows),
             "</tbody></table>",
-            *(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs),
+            *(f"<p>{escape(paragraph)}</p>" for paragraph in table.paragraphs()),
             *(f"<pre>{escape(command)}</pre>" for command in table.commands),
         ]
     )

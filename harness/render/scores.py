@@ -1,68 +1,101 @@
-"""A suite's cells -> its tables of scores, and of differences from a baseline."""
+"""A suite's cells -> its tables: the scores, their differences from a baseline, and the costs."""
 
 import statistics
 from collections import Counter
+from dataclasses import replace
 from string import ascii_lowercase
+from typing import Literal
 
-from absa_bench.analysis.cells import Cell, Comparison, with_baselines
-from absa_bench.analysis.doubts import doubts
+from absa_bench.analysis.cells import Cell, with_baselines
+from absa_bench.analysis.doubts import faults
 from absa_bench.analysis.rows import grouped
-from absa_bench.analysis.table import SuiteScores
-from absa_bench.render import captions
-from absa_bench.render.layout import Column, Layout, lay_out
-from absa_bench.render.notes import notes_on
-from absa_bench.render.sheet import ABSENT, Entry, Row, Table, interval_text, p_text, with_spread
+from absa_bench.analysis.table import SuiteScores, View
+from absa_bench.render import captions, differences
+from absa_bench.render.costs import cost_table
+from absa_bench.render.differences import signed
+from absa_bench.render.layout import Column, Layout, lay_out, title_of
+from absa_bench.render.names import Names
+from absa_bench.render.notes import facts_on, notes_on
+from absa_bench.render.sheet import ABSENT, Entry, Row, Table, interval_text, with_spread
 from absa_bench.spec import Section
 from absa_bench.suites.published import Published
 
+# `first release` is the layout of version 0.1, by which the tables that it wrote are checked.
+Style = Literal["terminal", "page", "first release"]
 Ranks = dict[tuple[int, int], int]  # by row and column: 1 for the best mean, 2 for the second
+MARK_EXPLAINED = "! marks a cell with a fault, which is named under an earlier table."
 
 
-def score_tables(scores: list[SuiteScores], intervals: bool) -> list[Table]:
+def score_tables(scores: list[SuiteScores], view: View, names: Names, style: Style) -> list[Table]:
     tables = []
     for each in scores:
         for section in each.suite.sections:
-            tables.append(_scores(each, section, intervals))
-            compared = lay_out(each.suite, section, [cell for cell in each.cells if cell.comparison])
-            if any(cell.comparison and cell.comparison.estimate for cell in compared.shown):
-                tables.append(_differences(compared, f"{each.suite.name}: differences in {section.title}"))
-    return tables
+            tables.append(_scores(each, section, view, names, style))
+            tables += _differences(each, section, names, style)
+        if view.costs:
+            tables.append(cost_table(each, names))
+    return _each_note_once(tables)
 
 
-def signed(comparison: Comparison) -> str:
-    return f"{comparison.diff:+z.2f}*" if comparison.is_significant else f"{comparison.diff:+z.2f}"
-
-
-def _scores(scores: SuiteScores, section: Section, intervals: bool) -> Table:
-    layout = lay_out(scores.suite, section, scores.cells, with_dev=_is_sweep(scores.cells))
+def _scores(scores: SuiteScores, section: Section, view: View, names: Names, style: Style) -> Table:
+    suite, cells = scores.suite, scores.cells
+    with_dev = _is_sweep(cells)
+    if style != "first release":
+        is_choice_open = not (view.best_on_dev or view.own_ablations)
+        with_dev = with_dev and is_choice_open and any(cell.dev_scores for cell in cells)
+    layout = lay_out(suite, section, cells, names, with_dev, with_encoder=bool(scores.published))
     ranks, emphasis = _ranks(layout)
     rows = []
-    for row_index, (group, cells) in enumerate(zip(layout.rows, layout.cells, strict=True)):
+    for row_index, (group, of_row) in enumerate(zip(layout.rows, layout.cells, strict=True)):
         entries = [
-            _score_entry(cell, column, intervals)._replace(rank=ranks.get((row_index, index), 0))
-            for index, (cell, column) in enumerate(zip(cells, layout.columns, strict=True))
+            _score_entry(cell, column, view.intervals)._replace(rank=ranks.get((row_index, index), 0))
+            for index, (cell, column) in enumerate(zip(of_row, layout.columns, strict=True))
         ]
         rows.append(Row(layout.labels_of(group), entries, block=group.row[1:]))
     published_rows, published_notes = _published_rows(layout, scores.published)
-    shown_datasets = {column.place.dataset for column in layout.columns}
-    caveats = [
-        each.caveat for each in scores.suite.datasets if each.caveat and scores.suite.name_of(each) in shown_datasets
-    ]
+    shown = {column.place.dataset for column in layout.columns}
+    caveats = [dataset.caveat for dataset in suite.datasets if dataset.caveat and suite.name_of(dataset) in shown]
     return Table(
-        title=f"{scores.suite.name}: {section.title}",
-        caption=captions.of_scores(layout.shown, intervals),
+        title=title_of(suite, section.title, names),
+        caption=captions.protocol(layout.shown, names),
         label_headings=layout.label_headings,
         headings=layout.headings,
         rows=rows + published_rows,
-        notes=[*notes_on(layout.shown, intervals), *scores.notes, *caveats, *published_notes],
+        notes=[*notes_on(layout.shown, names), *scores.notes, *caveats, *published_notes],
         emphasis=emphasis,
+        marks=captions.score_marks(layout.shown, names, view.intervals),
+        facts=facts_on(layout.shown, names, view.intervals),
     )
+
+
+def _differences(scores: SuiteScores, section: Section, names: Names, style: Style) -> list[Table]:
+    """None if nothing was tested."""
+    layout = lay_out(scores.suite, section, [cell for cell in scores.cells if cell.comparison], names)
+    comparisons = [cell.comparison for cell in layout.shown if cell.comparison]
+    is_current = style != "first release"
+    if not any(each.estimate or (each.of_two_runs and is_current) for each in comparisons):
+        return []
+    title = title_of(scores.suite, f"differences in {section.title}", names)
+    table = differences.as_list(layout, title) if style == "page" else differences.as_grid(layout, title, is_current)
+    return [replace(table, notes=notes_on(with_baselines(layout.shown), names))]
+
+
+def _each_note_once(tables: list[Table]) -> list[Table]:
+    said: set[str] = set()
+    shortened = []
+    for table in tables:
+        notes = [note for note in table.notes if note not in said]
+        if any(note.startswith("!") and note in said for note in table.notes):
+            notes.append(MARK_EXPLAINED)
+        shortened.append(replace(table, notes=notes, facts=[fact for fact in table.facts if fact not in said]))
+        said |= {*table.notes, *table.facts}
+    return shortened
 
 
 def _is_sweep(cells: list[Cell]) -> bool:
     """Whether some model has rows that differ in a setting. Whoever compares those needs dev scores to choose by."""
     settings = {(cell.experiment.model, str(cell.experiment.changes)) for cell in cells}
-    return len(settings) > len({model for model, _ in settings}) and any(cell.dev_scores for cell in cells)
+    return len(settings) > len({model for model, _ in settings})
 
 
 def _shown_scores(cell: Cell, column: Column) -> list[float]:
@@ -72,7 +105,7 @@ def _shown_scores(cell: Cell, column: Column) -> list[float]:
 def _score_entry(cell: Cell | None, column: Column, intervals: bool) -> Entry:
     if cell is None:
         return Entry(ABSENT)
-    mark = "!" if doubts(cell) else ""
+    mark = "!" if faults(cell) else ""
     scores = _shown_scores(cell, column)
     if not scores:
         return Entry(ABSENT if cell.group.runs else "failed", mark)
@@ -105,27 +138,7 @@ def _ranks(layout: Layout) -> tuple[Ranks, str]:
             ranks |= {(row, index): 1 + best.index(mean) for row, mean in means.items() if mean in best}
     if not ranks:
         return ranks, ""
-    return ranks, f"The best mean{' of each group' if by_block else ''} is bold, and the second underlined."
-
-
-def _differences(layout: Layout, title: str) -> Table:
-    rows = [
-        Row(layout.labels_of(group), [_difference_entry(cell) for cell in cells], block=group.row[1:])
-        for group, cells in zip(layout.rows, layout.cells, strict=True)
-    ]
-    caption, notes = captions.of_differences(layout.shown), notes_on(with_baselines(layout.shown))
-    return Table(title, caption, layout.label_headings, layout.headings, rows, notes)
-
-
-def _difference_entry(cell: Cell | None) -> Entry:
-    if cell is None or cell.comparison is None:
-        return Entry(ABSENT)
-    comparison, estimate = cell.comparison, cell.comparison.estimate
-    mark = "!" if doubts(cell) or doubts(comparison.baseline) else ""
-    if estimate is None:
-        return Entry(signed(comparison), mark, ("no test",))
-    below = interval_text(estimate.interval(), "+"), f"p {p_text(estimate.p)}", f"Holm {p_text(comparison.p_holm)}"
-    return Entry(signed(comparison), mark, below)
+    return ranks, f"the best mean{' of each group' if by_block else ''} is bold, and the second underlined"
 
 
 def _published_rows(layout: Layout, figures: list[Published]) -> tuple[list[Row], list[str]]:
@@ -147,5 +160,5 @@ def _published_rows(layout: Layout, figures: list[Published]) -> tuple[list[Row]
         first = of_row[0]
         labels = layout.labels(f"{first.name} [{first.source}]", first.encoder, "published")
         in_order = [Entry(ABSENT) if each.on_dev else entries.get(each.place, Entry(ABSENT)) for each in layout.columns]
-        rows.append(Row(labels, in_order, block=first.source))
+        rows.append(Row(labels, in_order, block=first.source, optional=True))
     return rows, [captions.of_published(figures), *(f"({letter}) {doubt}." for doubt, letter in letters.items())]

@@ -21,18 +21,43 @@ class Row(NamedTuple):
     labels: list[str]
     entries: list[Entry]
     block: object = None  # a rule parts the blocks
+    optional: bool = False  # a written table may leave it out
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
-    caption: str
+    caption: str  # if it begins in lower case, it continues the title
     label_headings: list[str]
     headings: list[tuple[str, str]]  # data set, column
     rows: list[Row]
     notes: Sequence[str] = ()
     commands: Sequence[str] = ()  # never wrapped, so that they can be pasted
     emphasis: str = ""  # what bold and underlining mean, where a format has them
+    marks: Sequence[str] = ()  # what else its signs mean: the clauses of the caption's second sentence
+    facts: Sequence[str] = ()  # for the record: one line, and in LaTeX a comment
+    summary: Sequence[str] = ()  # lines above the table
+    prose_columns: int = 0  # how many of the last columns hold words
+
+    def sentences(self, with_title: bool = False, with_emphasis: bool = True) -> str:
+        first = _sentence(self.caption)
+        if with_title and self.caption[:1].islower():
+            first = _sentence(f"{self.title}, {self.caption}")
+        elif with_title:
+            first = f"{_sentence(self.title)} {first}"
+        marks = [self.emphasis, *self.marks] if with_emphasis else self.marks
+        return f"{first} {_sentence('; '.join(filter(None, marks)))}".strip()
+
+    def paragraphs(self, with_emphasis: bool = True) -> list[str]:
+        """All that stands under it, where a format has no caption or comment of its own."""
+        return list(filter(None, [self.sentences(with_emphasis=with_emphasis), self.facts_line, *self.notes]))
+
+    def is_prose(self, column: int) -> bool:
+        return column >= len(self.headings) - self.prose_columns
+
+    @property
+    def facts_line(self) -> str:
+        return _sentence("; ".join(self.facts))
 
     def as_plain_text(self) -> "Table":
         """With no control character or line break in any part that may hold a user's text."""
@@ -62,6 +87,11 @@ class Document:
     tables: Callable[[], list[Table]]
     records: Callable[[], Records]
     csv_omits: tuple[str, ...] = ()  # fields that hold lists of objects, which have no place in a CSV cell
+    printed_tables: Callable[[], list[Table]] | None = None  # for a paper or a page, if they differ from a terminal's
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:].rstrip('.')}." if text else ""
 
 
 def with_spread(mean: float, std: float | None) -> Entry:

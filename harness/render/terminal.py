@@ -16,10 +16,11 @@ STYLES = ("", "bold", "underline")  # by rank
 
 
 def as_terminal(table: Table, width: int, styled: bool = False) -> str:
-    caption = f"{table.caption} {table.emphasis}" if styled else table.caption
-    paragraphs = filter(None, [caption.strip(), *table.notes])
-    lines = [textwrap.fill(table.title, width), "", _body(table, width, styled)]
-    lines += [textwrap.fill(text, width, break_on_hyphens=False) for text in paragraphs]
+    above = [table.title, *table.summary]
+    lines = [*(textwrap.fill(text, width, break_on_hyphens=False) for text in above), ""]
+    if table.rows:
+        lines.append(_body(table, width, styled))
+    lines += [textwrap.fill(text, width, break_on_hyphens=False) for text in table.paragraphs(with_emphasis=styled)]
     lines += [f"  {command}" for command in table.commands]
     return "\n".join(lines)
 

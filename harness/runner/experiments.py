@@ -36,7 +36,7 @@ def describe(point: GridPoint, request: Request, parser: Parser | None, source: 
         encoder_revision=encoder.revision if encoder else None,
         parser=parser.name if parser else point.parses,
         parser_revision=parser.revision if parser else None,
-        settings=point.config.model_dump(mode="json"),
+        settings=point.config.as_json(),
         changes=point.changes,
         limit=request.limit,
         classes=point.dataset.classes,

@@ -158,7 +158,7 @@ def _point(
         recipe = "fair"
     usual = config_class.model_construct(**recipe_settings(recipe))
     changed = {key for key in chosen if getattr(config, key) != getattr(usual, key, None)}
-    preset, changes = _as_preset(card, config.model_dump(mode="json", include=changed))
+    preset, changes = _as_preset(card, config.as_json(changed))
     reads_parse = model.system.reads_parse(config)
     return GridPoint(card, model.system, dataset, recipe, config, preset, changes, parses if reads_parse else None)
 

@@ -17,6 +17,7 @@ class Preset(Frozen):
     """A model with some settings or its encoder fixed, under a name of its own."""
 
     summary: str
+    title: str | None = None  # its name in a printed table
     encoder: str | None = None
     settings: dict[str, Any] = {}
     ablation: bool = True  # false keeps it out of --ablations
@@ -32,6 +33,7 @@ class Family(Frozen):
 
 class Card(Family):
     name: str
+    title: str | None = None  # its name in a printed table
     summary: str
     citation: str | None = None
     target: str  # module:Class, of a Model or a System

@@ -100,6 +100,7 @@ class Suite:
     name: str
     summary: str
     datasets: tuple[Dataset, ...]
+    title: str | None = None  # in a printed table's caption, after "on"
     test_set: str = TEST
     metrics: tuple[str, ...] = ITEM_METRICS  # over all items
     sections: tuple[Section, ...] = (Section("accuracy and macro-F1"),)  # the first is the headline

@@ -1,5 +1,6 @@
 """What `--set` can change, and what the harness tells a model."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -51,6 +52,12 @@ class SystemConfig(Frozen):
     @classmethod
     def later_defaults(cls) -> dict[str, Any]:
         return {name: field.default for name, field in cls.model_fields.items() if ADDED_LATER in field.metadata}
+
+    def as_json(self, names: Collection[str] | None = None) -> dict[str, Any]:
+        """The settings, or those named, as plain values that are the same in every process."""
+        values = self.model_dump(mode="json", include=None if names is None else set(names))
+        is_set = {name: isinstance(getattr(self, name), set | frozenset) for name in values}
+        return {name: sorted(value, key=str) if is_set[name] else value for name, value in values.items()}
 
     def for_harness(self, name: str) -> Any:
         """`train_fraction` or `checkpoint`. A user's config that declares such a field keeps it for itself."""

@@ -74,22 +74,45 @@ class Estimate:
         """The smallest difference that is found with 80% power."""
         return self.margin(1 - ALPHA / 2 / comparisons) + self.margin(POWER)
 
-    def seeds_needed(self, comparisons: int = 1) -> int | None:
-        """For each model, to detect a difference of this size. None if no number would."""
-        counts, size = range(2, MOST_SEEDS), abs(self.value)
+    def seeds_needed(self, size: float, comparisons: int = 1) -> int | None:
+        """For each model, to detect a difference of that size. None if no number would."""
+        counts = range(2, MOST_SEEDS)
         index = bisect_left(counts, True, key=lambda seeds: self.with_seeds(seeds).detectable(comparisons) <= size)
         return counts[index] if index < len(counts) and size >= NO_VARIANCE else None
 
 
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """One model's S seeds: their scores, and their scores (B, S) on resamples that all seeds and models share."""
+    """One model's seeds: their scores, and how those move with the choice of test sentences."""
 
-    def __init__(self, scores: Sequence[float], resampled: Floats) -> None:
+    scores: Sequence[float]
+    deviations: Floats  # of the seeds' mean over the resamples, scaled so that the product of two models' is C_AB
+    shared: float  # C_AA
+
+    @classmethod
+    def of(cls, scores: Sequence[float], resampled: Floats) -> "Sample":
+        """`resampled` (B, S) has each seed's score on resamples that all seeds and models share."""
         centred = (resampled - resampled.mean(0)) / math.sqrt(len(resampled) - 1)
         covariance, seeds = centred.T @ centred, len(scores)
-        self.scores, self.deviations = scores, centred.mean(1)
-        # C_AA. Only pairs of different seeds count: a seed's own noise is in the spread already.
-        self.shared = float(covariance[~np.eye(seeds, dtype=bool)].mean() if seeds > 1 else covariance[0, 0])
+        # Only pairs of different seeds count: a seed's own noise is in the spread already.
+        shared = covariance[~np.eye(seeds, dtype=bool)].mean() if seeds > 1 else covariance[0, 0]
+        return cls(scores, centred.mean(1), float(shared))
+
+
+def pooled(samples: Sequence[Sample], sizes: Sequence[int]) -> Sample:
+    """Of several test sets with the same seeds, weighted by their sizes.
+
+    The sets are independent, but their resamples come from one random stream. So their deviations are laid end
+    to end, which adds their variances, and are never summed.
+    """
+    weights = np.array(sizes) / sum(sizes)
+    return Sample(
+        scores=(weights @ np.array([sample.scores for sample in samples])).tolist(),
+        deviations=np.concatenate(
+            [weight * sample.deviations for weight, sample in zip(weights, samples, strict=True)]
+        ),
+        shared=float(weights**2 @ np.array([sample.shared for sample in samples])),
+    )
 
 
 def mean(sample: Sample) -> Estimate:

@@ -201,13 +201,23 @@ def _read(path: Path, whole: bool) -> Run | Failure | Damaged:
         options = {"page_checksum_verification": True, "read_dictionary": None if whole else CODED}
         with pq.ParquetFile(path / "predictions.parquet", **options) as file:
             table = file.read(columns, use_threads=False).select(columns)  # `read` passes over a missing column
+            logits = _count_logits(file)
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         return Damaged(str(error).splitlines()[0])
     if len(table) != record.n_predictions:
         return Damaged(f"{len(table)} of {record.n_predictions} predictions")
+    if logits not in (0, len(table), len(table) * len(record.classes)):
+        return Damaged(f"its logits are not of {len(record.classes)} classes")
     if _is_misplaced(record, path):
         return Damaged(f"its run.json is that of {_relative_folder(record, record.seed)}")
     return Run(record, table, folder=path)
+
+
+def _count_logits(file: pq.ParquetFile) -> int:
+    """From the file's footer, without reading them. A row that has none counts as one."""
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    columns = [group.column(index) for group in groups for index in range(group.num_columns)]
+    return sum(column.num_values for column in columns if column.path_in_schema.startswith("logits"))
 
 
 def _is_misplaced(record: Record, path: Path) -> bool:

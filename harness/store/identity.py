@@ -31,11 +31,24 @@ def fingerprint(experiment: Experiment, later_defaults: dict[str, Any]) -> str:
     facts = {name: value for name, value in experiment.model_dump(include=HASHED_FIELDS).items() if value}
     data = {split: hashed for split, hashed in experiment.data_hashes.items() if split in TRAINING_SPLITS}
     settings = {
-        name: _as_number(value)
-        for name, value in experiment.settings.items()
+        name: value
+        for name, value in comparable_settings(experiment).items()
         if name not in later_defaults or value != later_defaults[name]
     }
     return digest([facts, data, settings])
+
+
+def comparable_settings(experiment: Experiment) -> dict[str, Any]:
+    """Its settings, each in the one form that equal values share."""
+    settings = {}
+    for name, value in experiment.settings.items():
+        if isinstance(value, float) and value.is_integer():  # 0 and 0.0 are two texts in JSON
+            value = int(value)
+        # A default that is a set was stored in any order. That of a list is fixed by the model's hashed source.
+        if isinstance(value, list) and experiment.model_source and name not in experiment.changes:
+            value = sorted(value, key=str)
+        settings[name] = value
+    return settings
 
 
 def current_fingerprint(experiment: Experiment) -> str:
@@ -73,8 +86,3 @@ def format_1_fingerprint(experiment: Experiment, config: SystemConfig, hashes_wi
     data_hashes = {split: hashed for split, hashed in hashes_with_slices.items() if split in known_splits}
     settings = config.model_dump(mode="json", exclude_defaults=True)
     return digest(facts | {"data_hashes": data_hashes, "settings": settings})
-
-
-def _as_number(value: Any) -> Any:
-    """0 and 0.0 are one setting, but two texts in JSON."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value

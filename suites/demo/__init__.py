@@ -7,6 +7,7 @@ from absa_bench.spec import Dataset, Source, Suite, TestSet
 
 DEMO = Suite(
     name="demo",
+    title="the demo data",
     summary="440 embedded, model-labelled review sentences; no benchmark",
     datasets=(
         Dataset(

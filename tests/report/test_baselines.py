@@ -78,7 +78,7 @@ def test_marks_use_holms_p_over_one_table_and_metric():
     assert "(+16.00)" in shown
     assert f"p {best['p']:.3f}" in shown
     assert f"Holm {best['p_holm']:.3f}" in shown
-    assert "tests: 5 in accuracy, 5 in macro-F1" in shown
+    assert "tests corrected together: 5 in accuracy, 5 in macro-F1" in shown
 
 
 def test_one_seed_gets_a_labelled_interval_but_no_test_unless_deterministic():
@@ -89,7 +89,7 @@ def test_one_seed_gets_a_labelled_interval_but_no_test_unless_deterministic():
     assert (ghi["std"], ghi["diff"], ghi["p"], ghi["ci_method"]) == (None, 17.5, None, "bootstrap only")
     assert ghi["ci_low"] < 70 < ghi["ci_high"]
     assert (majority["p"] < 0.05, majority["flags"]) == (True, [])
-    assert re.search("With one seed.*: ghi on minilm. With two seeds.*: vanilla on minilm.", text("--baseline vanilla"))
+    assert re.search("one seed, so .*: ghi; two seeds, so .*: vanilla", text("--baseline vanilla"))
 
 
 def test_no_variance_is_flagged_and_gives_no_nan():
@@ -100,20 +100,21 @@ def test_no_variance_is_flagged_and_gives_no_nan():
     assert "nan" not in text("--baseline vanilla --intervals").lower().split()
 
 
-def test_an_outlying_seed_is_marked_and_kept():
+def test_an_outlying_seed_is_named_and_kept():
     save_seeds(80, 81, 75, 82, 81)
     (cell,) = accuracies()
     assert (cell["mean"], cell["flags"]) == (pytest.approx(79.8), ["outlier-seed"])
-    assert "seed 3 over 5 points below the median in accuracy (range 75.00 to 82.00)" in text()
+    assert "over 5 points below the median: seed 3 of ghi on rest14" in text()
+    assert "!" not in text()
     save_run(70, 6)
-    assert "seeds 3, 6 over 5 points" in text()
+    assert "seeds 3, 6 of ghi" in text()
 
 
 def test_a_caption_claims_seed_variance_only_where_there_is_some():
     save_run(80, 1)
-    assert "intervals: variance of 10,000 resamples" in text("--intervals")
+    assert "intervals leave out the spread between seeds" in text("--intervals")
     save_run(81, 2)
-    assert "intervals: variance between seeds plus" in text("--intervals")
+    assert "leave out" not in text("--intervals")
 
 
 def test_a_rare_class_is_warned_of():
@@ -158,8 +159,10 @@ def test_the_table_of_differences_stands_alone():
     save_seeds(70, 74, 72)
     save_seeds(50, 55, 51, model="vanilla")
     save_failure(4, model="vanilla")
-    differences = text("--baseline vanilla --select test --format latex").partition(r"\end{table*}")[2]
-    assert all(part in differences for part in ("CHOSEN ON THE TEST SET", "Recipe: quick", "seed 4 failed", " !}"))
+    differences = text("--baseline vanilla --select test --format latex").partition(r"\end{table")[2]
+    assert all(
+        part in differences for part in ("CHOSEN ON THE TEST SET", "quick recipe", "! marks a cell with a fault", " !}")
+    )
 
 
 def test_without_a_dev_split_there_is_no_gain_over_dev():
@@ -192,12 +195,12 @@ def test_the_best_two_of_each_encoder_are_marked():
         for model, right in zip(("vanilla", "dagcn", "ghi"), own, strict=True):
             save_run(right, model=model, encoder=encoder)
     rows = [line.split("|") for line in cli("table --format markdown").stdout.splitlines() if line.startswith("| ")]
-    shown = {(row[2].strip(), row[1].strip()): row[3].strip() for row in rows[1:]}
+    shown = {(row[2].strip().partition("-")[0].lower(), row[1].strip().lower()): row[3].strip() for row in rows[1:]}
     assert [shown[encoder, model] for encoder in rights for model in ("vanilla", "dagcn", "ghi")] == [
         *("<ins>60.00</ins>", "**62.00**", "**62.00**"),
         *("**72.00**", "70.00", "<ins>71.00</ins>"),
     ]
-    marked = re.findall(r"deberta & \\(textbf|underline)\{(\d+)\.00\}", text("--format latex"))
+    marked = re.findall(r"DeBERTa-v3-base & \\(textbf|underline)\{(\d+)\.00\}", text("--format latex"))
     assert marked == [("textbf", "72"), ("underline", "71")]
     assert text("--format latex").count(r"\midrule") == 2
     (table,) = table_document(TableRequest()).tables()
@@ -211,10 +214,10 @@ def test_published_rows_stand_apart_with_their_source_and_caveats():
     lines = cli("table --published --suite main --models ghi --format markdown").stdout.splitlines()
     rows = [[cell.strip() for cell in line.split("|")[1:4]] for line in lines if line.startswith("| ")][1:]
     assert rows == [
-        ["ghi", "minilm", "70.50 ± 0.71"],
-        [r"GHI \[GHI Table 1\]", "deberta", "86.08 (a)"],
-        [r"GHI \[GHI Table 2\]", "bert", "79.59 ± 0.79"],
-        [r"GHI \[GHI Table 2\]", "deberta", "85.06 ± 0.70"],
+        ["GHI", "MiniLM", "70.50 ± 0.71"],
+        [r"GHI \[GHI Table 1\]", "DeBERTa-v3-base", "86.08 (a)"],
+        [r"GHI \[GHI Table 2\]", "BERT-base", "79.59 ± 0.79"],
+        [r"GHI \[GHI Table 2\]", "DeBERTa-v3-base", "85.06 ± 0.70"],
     ]
     assert "very probably accuracy" in text("--published --suite ise")
     assert "Table" not in text()
@@ -250,7 +253,7 @@ def test_compare_answers_first_and_agrees_with_the_table():
     assert better.startswith("main: ghi is better than vanilla in rest14 accuracy (+20.00)")
     assert worse.startswith("main: vanilla is worse than ghi in rest14 accuracy (-20.00)")
     assert level.startswith("main: no difference between ghi and dagcn can be detected in rest14 accuracy (+1.00)")
-    assert "Seeds to settle it too few items" in level
+    assert "Seeds needed too few items" in level
     assert "vanilla has no finished run on main/mams" in better
 
     found = json.loads(cli("compare ghi vanilla --items 2 --format json").stdout)[0]

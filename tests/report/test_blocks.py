@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from absa_bench.api import tables
 from absa_bench.render.blocks import read_page
-from absa_bench.render.committed import differences
+from absa_bench.render.checking import faults_in
 from absa_bench.render.formats import as_text
 from tests.helpers import cli
 from tests.made_up_runs import save_seeds
@@ -44,7 +44,7 @@ def runs(isolated):
 
 @cache
 def due():
-    return tables.table_document(tables.TableRequest(baseline="vanilla", intervals=True)).tables()
+    return tables.table_document(tables.TableRequest(baseline="vanilla", intervals=True)).printed_tables()
 
 
 @pytest.mark.parametrize("form", MARKERS)
@@ -71,7 +71,7 @@ def test_no_byte_outside_a_block_ever_changes(form, data, saving, count):
     assert re.fullmatch(b".+".join(map(re.escape, kept)), written, re.DOTALL)
     Path("page").write_bytes(written)
     page = read_page(Path("page"), form)
-    assert [list(differences(page.text_of(block), due(), form)) for block in page.blocks] == [[]] * count
+    assert [faults_in(page.text_of(block), form, due()) for block in page.blocks] == [[]] * count
     assert page.filled([""] * count).count(b"8") == b"".join(kept).count(b"8")
 
 
@@ -84,7 +84,7 @@ def test_any_change_to_a_number_in_a_cell_is_caught(form):
     for place in places:
         digit = text[place]
         for new in (chance.choice("0123456789".replace(digit, "")), chance.choice(["", f"1{digit}", f"-{digit}"])):
-            assert list(differences(text[:place] + new + text[place + 1 :], due(), form)), text[place - 20 : place + 9]
+            assert faults_in(text[:place] + new + text[place + 1 :], form, due()), text[place - 20 : place + 9]
 
 
 @pytest.mark.parametrize(
@@ -99,13 +99,13 @@ def test_any_change_to_a_number_in_a_cell_is_caught(form):
         ("latex", r"\\bottomrule", r"\g<0>\nours & minilm & 99.00 & 99.00 \\\\"),
         ("latex", r"\\toprule", r"ours & minilm & 99.00 & 99.00 \\\\\n\g<0>"),
         ("latex", r"\\caption", r"\\begin{tabular}{l}99.00\\end{tabular}\g<0>"),
-        ("latex", r"(?m)^vanilla", r"%\g<0>"),
+        ("latex", r"(?m)^Vanilla", r"%\g<0>"),
     ],
 )
 def test_an_invented_or_hidden_row_is_caught(form, pattern, replacement):
     text = as_text(due(), form)
-    assert not list(differences(text, due(), form))
-    assert list(differences(re.sub(pattern, replacement, text, count=1), due(), form))
+    assert not faults_in(text, form, due())
+    assert faults_in(re.sub(pattern, replacement, text, count=1), form, due())
 
 
 @pytest.mark.parametrize("page", [f"```pip install x```\n\n{BLOCK}\n```\ncode\n```\n", re.sub("(?m)^<", "> <", BLOCK)])

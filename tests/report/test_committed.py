@@ -35,13 +35,13 @@ def test_a_file_is_checked_cell_by_cell(name):
     result = cli(f"{options} --check {name}")
     (line,) = result.stdout.splitlines()
     assert result.exit_code == 1
-    assert all(part in line for part in ("ghi minilm", "rest14 Acc", "81.10", "81.00"))
+    assert all(part in line for part in ("GHI", "Rest14 Acc", "81.10", "81.00"))
 
     file.write_text(written)
     assert "it has 2 tables, and these options give 1" in cli(f"table --check {name}").stdout
     assert "no stored run gives this row" in cli(f"{options} --models ghi --check {name}").stdout
     save_seeds(50, 52, 51, model="mlfm")
-    assert "mlfm minilm: this row is missing" in cli(f"{options} --check {name}").stdout
+    assert "MLFM MiniLM: this row is missing" in cli(f"{options} --check {name}").stdout
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -48,6 +48,14 @@ def test_the_rule_across_model_versions(new, status, result, reference):
     )
 
 
+def test_an_identical_rerun_of_some_seeds_passes_whatever_their_mean():
+    save_seeds(840, 841, 839, 840, 870, 880, items=1000, root="accepted")
+    save_seeds(840, 841, 839, 840, items=1000)
+    assert ("2 PASS" in check().stdout, "repeat the reference" in check().stdout) == (True, True)
+    save_seeds(840, items=1000, wrong_first=True)
+    assert "2 WARN" in check().stdout
+
+
 def test_a_missing_or_failed_run_never_passes(reference):
     assert (check().exit_code, "2 MISSING" in check().stdout) == (1, True)
     save_seeds(*REFERENCE, items=1000, changes={"top_k": 2})

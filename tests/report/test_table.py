@@ -69,14 +69,14 @@ def test_ise_and_arts_slices():
 @pytest.mark.parametrize(
     ("difference", "labels"),
     [
-        ({"changes": {"top_k": 10}}, {"ghi top_k=4", "ghi top_k=10"}),
-        ({"limit": 50}, {"ghi", "ghi limit=50"}),
-        ({"model_version": 2}, {"ghi version=1", "ghi version=2"}),
-        ({"encoder_revision": "def"}, {"ghi revision=abc", "ghi revision=def"}),
-        ({"parser": "stanza:en"}, {"ghi parser=file", "ghi parser=stanza:en"}),
+        ({"changes": {"top_k": 10}}, {"GHI top_k=4", "GHI top_k=10"}),
+        ({"limit": 50}, {"GHI", "GHI limit=50"}),
+        ({"model_version": 2}, {"GHI version=1", "GHI version=2"}),
+        ({"encoder_revision": "def"}, {"GHI revision=abc", "GHI revision=def"}),
+        ({"parser": "stanza:en"}, {"GHI parser=file", "GHI parser=stanza:en"}),
         ({"recipe": "paper"}, {"paper", "quick"}),
-        ({"encoder": "bert"}, {"bert", "minilm"}),
-        ({"data_hashes": {"train": "other"}}, {"ghi fingerprint="}),
+        ({"encoder": "bert"}, {"BERT-base", "MiniLM"}),
+        ({"data_hashes": {"train": "other"}}, {"GHI fingerprint="}),
     ],
 )
 def test_runs_that_differ_never_share_a_cell(difference, labels):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from absa_bench import metrics
-from absa_bench.stats import bootstrap, rules
+from absa_bench.stats import bootstrap, findings, rules
+from absa_bench.stats import published as against
 from absa_bench.stats.inference import Estimate, Sample, Spread, difference, holm, mean
 
 
@@ -29,7 +30,7 @@ def sample(seeds, metric="accuracy", order=slice(None)):
     tallies = [bootstrap.confusion_tallies(GOLD[order], digits(seed)[order], CLUSTER[order], 3) for seed in seeds]
     stacked = np.stack(tallies, axis=1)
     resampled = bootstrap.score(bootstrap.resample(stacked, [EVERY_DRAW[:99], EVERY_DRAW[99:]]), metric)
-    return Sample(bootstrap.score(stacked.sum(0), metric).tolist(), resampled)
+    return Sample.of(bootstrap.score(stacked.sum(0), metric).tolist(), resampled)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_the_detectable_difference_and_the_seeds_needed():
     assert [gain.detectable(), gain.with_seeds(10).detectable(), gain.on_this_set.detectable()] == near(
         [2.4551, 2.2075, 1.6165]
     )
-    assert (gain.seeds_needed(), gain.on_this_set.seeds_needed()) == (None, 12)
+    assert (gain.seeds_needed(1), gain.on_this_set.seeds_needed(1)) == (None, 12)
     assert gain.on_this_set.detectable(comparisons=5) == near((3.355387 + 0.888890) * 0.256**0.5)  # t tables, 8 df
 
 
@@ -109,7 +110,7 @@ def test_identical_seeds_use_the_normal_quantile_and_nothing_is_nan():
     perfect, hopeless = sample([B[1]] * 2), sample(["1120102101"] * 2)
     assert mean(perfect).interval() == (100, 100)
     assert (difference(perfect, perfect).p, difference(perfect, hopeless).p) == (1, None)
-    assert difference(perfect, perfect).seeds_needed() is None
+    assert difference(perfect, perfect).seeds_needed(0) is None
     assert Estimate(1000, (), 1).p > 0
 
 
@@ -143,16 +144,39 @@ def test_the_gate_on_a_deterministic_model_and_on_many_cells():
     ],
 )
 def test_verdicts_on_a_published_mean(published, interval, verdict):
-    found = rules.gap_interval(REFERENCE, published, 0.70, 5)
-    assert (found, rules.against_mean(found, 1.5)) == (near(interval), verdict)
+    found = against.mean_and_spread(np.mean(REFERENCE), Spread.of(REFERENCE), published, Spread(0.70**2, 5), 1.5)
+    assert (found.bounds, found.verdict) == (near(interval), verdict)
 
 
-def test_verdicts_on_a_single_number():
+def test_findings_on_a_single_number():
+    """Our mean is 80 over 5 seeds, with a pooled spread of 1 on 12 degrees of freedom. Student's t is from tables."""
+    lowest, highest = 80 - 2.1788 * 1.2**0.5, 80 + 3.0545 * 1.2**0.5
     expected = {
-        "not reproduced": [83.5050, 87.7450],
-        "inconclusive": [83.5052, 83.99, 86.41, 87.7448],
-        "reproduced (single run)": [84.0, 86.4],
+        highest + 0.01: ("above-reach", "not reproduced"),
+        highest - 0.01: ("within-reach", "inconclusive"),
+        81.49: ("within-reach", "reproduced (single run)"),
+        78.51: ("within-reach", "reproduced (single run)"),
+        lowest + 0.01: ("within-reach", "inconclusive"),
+        lowest - 0.01: ("below-runs", "not reproduced"),
     }
-    for verdict, numbers in expected.items():
-        assert {rules.against_single(REFERENCE, number, 1.5) for number in numbers} == {verdict}
-    assert rules.against_single([80, 85, 90], 85, 1.5) == "inconclusive"
+    assert {x: against.single_figure(80, Spread(1, 5), 12, x, None, 1.5)[:2] for x in expected} == expected
+    assert against.single_figure(85, Spread(25, 3), 2, 85, None, 1.5).verdict == "inconclusive"
+    assert against.single_figure(80, Spread(0, 5), 4, 81.4, None, 1.5).bounds == (78.5, 81.5)
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "p", "finding", "words"),
+    [
+        (2, 0.5, 0.001, "gain", "a gain"),
+        (0.5, 0.1, 0.001, "gain", "a gain, but under 1 point"),
+        (-0.5, 0.1, 0.001, "loss", "a loss, but under 1 point"),
+        (0.1, 0.5, 0.8, "equivalent", "any difference is under 1 point"),
+        (-0.7, 1, 0.5, "no-gain", "any gain is under 1 point"),
+        (2, 0.5, 0.06, "no-loss", "any loss is under 1 point"),
+        (0.6, 1.4, 0.7, "undecided", "undecided: gains of up to 2.9 remain possible"),
+    ],
+)
+def test_findings(value, error, p, finding, words):
+    estimate = Estimate(value, (), error**2)
+    assert (findings.finding(estimate, p), findings.in_words(estimate, p)) == (finding, words)
+    assert findings.bounds(estimate) == pytest.approx((value - 1.6449 * error, value + 1.6449 * error), abs=1e-3)

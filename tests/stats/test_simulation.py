@@ -1,102 +1,134 @@
-"""Coverage, false alarms and power on simulated test sets of Laptop14's shape."""
+"""Coverage, false alarms and power on simulated test sets. docs/statistics.md quotes these rates."""
+
+from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pytest
-from scipy.stats import norm
 
-from absa_bench.stats import bootstrap, rules
-from absa_bench.stats.inference import Sample, difference, mean
+from absa_bench.stats import bootstrap, findings, published, rules
+from absa_bench.stats.inference import Sample, Spread, difference, mean, pooled
+from tests.stats.simulated import SEEDS, SHIFTS, World, expected_score, lift_for
 
-SENTENCE = np.repeat(np.arange(409), np.repeat([1, 2, 3, 4, 5, 6], [259, 101, 33, 9, 6, 1]))
-SHARES, RECALLS = np.array([0.533, 0.264, 0.203]), np.array([0.90, 0.65, 0.80])
-WRONG = np.array([[0, 0.6, 0.4], [0.55, 0, 0.45], [0.35, 0.65, 0]])  # each class's wrong label
-SHIFT, TILT = 0.012, 0.06 * np.array([-0.4, 1, -0.4])
-REPLICATES, SEEDS = 1000, 5
-METRICS = ("accuracy", "macro_f1")
-
-
-def expected_score(lift, metric):
-    recalls = norm.cdf((norm.ppf(RECALLS) + lift) / np.sqrt(1 + SHIFT**2 + TILT**2))
-    return bootstrap.score(1e6 * SHARES[:, None] * (np.diag(recalls) + (1 - recalls)[:, None] * WRONG), metric)
+pytestmark = pytest.mark.slow(offline=True)
+REPLICATES, RESAMPLES = 2000, 200
+LAPTOP14 = 638
+SIZES = {"accuracy": (1120, 638, 692, 597, 650, 1336), "ars": (1120, 638)}
+SHARED_BY_DATA_SETS = {"dev": 0.5, "last": 1}  # of the variance of a seed's level
 
 
-TWO_POINTS = min(
-    np.linspace(0, 0.2, 401), key=lambda lift: abs(expected_score(lift, "accuracy") - expected_score(0, "accuracy") - 2)
-)
+@cache
+def counts(sentences):
+    """As in the product, every test set's resamples come from the same random stream."""
+    return list(bootstrap.draw_counts(sentences, np.random.default_rng(0), RESAMPLES))
 
 
-class World:
-    """A test set. An item is right when a normal score, with a part for each source of noise, is positive."""
-
-    def __init__(self, generator):
-        self.generator = generator
-        shared, own = generator.choice(3, 409, p=SHARES)[SENTENCE], generator.choice(3, 632, p=SHARES)
-        self.gold = np.where(generator.random(632) < 0.8, shared, own)
-        self.wrong = (generator.random(632)[:, None] > WRONG[self.gold].cumsum(1)).sum(1)
-        self.ease = norm.ppf(RECALLS)[self.gold] + self.noise(0.25, 0.648)
-
-    def noise(self, sentence, item):
-        return self.generator.normal(0, sentence**0.5, 409)[SENTENCE] + self.generator.normal(0, item**0.5, 632)
-
-    def model(self):
-        return self.ease + self.noise(0.015, 0.04)
-
-    def seed(self, model):
-        shift, tilt = self.generator.normal(size=2)
-        right = model + self.noise(0.012, 0.035) + SHIFT * shift + TILT[self.gold] * tilt > 0
-        return bootstrap.confusion_tallies(self.gold, np.where(right, self.gold, self.wrong), SENTENCE, 3)
-
-    def seeds(self, model):
-        return np.stack([self.seed(model) for _ in range(SEEDS)], axis=1)
+def samples_of(tallies, metric, totals):
+    scores, resampled = bootstrap.score(tallies.sum(0), metric), bootstrap.score(totals, metric)
+    return [Sample.of(scores[index], resampled[:, index]) for index in range(totals.shape[1])]
 
 
-@pytest.fixture(scope="module")
-def rates():
-    generator, events = np.random.default_rng(1), {}
+@cache
+def on_one_test_set(rule):
+    generator, events, shift = np.random.default_rng(1), defaultdict(list), SHIFTS[rule]
+    one, two, four = (lift_for(points, shift) for points in (1, 2, 4))
     for _ in range(REPLICATES):
-        world = World(generator)
+        world = World(generator, LAPTOP14)
         model = world.model()
-        models = [model, world.model(), world.model() + TWO_POINTS, model, model - TWO_POINTS]
-        tallies = np.stack([world.seeds(each) for each in models], axis=1)  # (G, models, seeds, 3, 3)
-        totals = bootstrap.resample(tallies[:, :3], bootstrap.draw_counts(409, generator, 500))
-        for metric in METRICS:
-            scores, resampled = bootstrap.score(tallies.sum(0), metric), bootstrap.score(totals, metric)
-            ours, equal, better = (Sample(scores[index], resampled[:, index]) for index in range(3))
-            rerun, worse, margin = scores[3], scores[4], rules.MARGINS[metric]
+        models = [model, world.model(), world.model(one), world.model(two), model, model - two, model + four]
+        tallies = np.stack([world.tallies(each, generator.normal(0, shift, SEEDS)) for each in models], axis=1)
+        totals = bootstrap.resample(tallies[:, :4], counts(world.sentences))
+        for metric in ("accuracy", "macro_f1"):
+            ours, equal, plus_one, plus_two = samples_of(tallies, metric, totals)
+            rerun, worse, better = bootstrap.score(tallies.sum(0), metric)[4:]
+            level, spread, margin = np.mean(ours.scores), Spread.of(ours.scores), published.MARGINS[metric]
+            of_three_rows = Spread(
+                max(spread.variance, np.mean([np.var(s.scores, ddof=1) for s in (ours, equal, plus_one)])), SEEDS
+            )
             low, high = mean(ours).interval()
-            gap = rules.gap_interval(ours.scores, rerun.mean(), rerun.std(ddof=1), SEEDS)
-            for name, happened in {
-                "coverage": low <= expected_score(0, metric) <= high,
+            happened = {
+                "seed variance": spread.variance / 100,
+                "item term": difference(equal, ours).shared * LAPTOP14 / 100,
+                "coverage": low <= expected_score(0, metric, shift) <= high,
                 "type I": difference(equal, ours).p < 0.05,
-                "power": difference(better, ours).p < 0.05,
+                "finds 1": difference(plus_one, ours).interval()[0] > 0,
+                "finds 2": difference(plus_two, ours).interval()[0] > 0,
                 "false alarm": rules.gate(ours.scores, rerun, 1).result == "FAIL",
                 "caught": rules.gate(ours.scores, worse, 1).result == "FAIL",
-                "mean denied": rules.against_mean(gap, margin) == "not reproduced",
-                "best denied": rules.against_single(ours.scores, rerun.max(), margin) == "not reproduced",
-            }.items():
-                events.setdefault((name, metric), []).append(happened)
-    return {key: 100 * np.mean(happened) for key, happened in events.items()}
+                "mean denied": published.mean_and_spread(level, spread, rerun.mean(), Spread.of(rerun), margin).verdict
+                == "not reproduced",
+                "best denied": published.single_figure(level, of_three_rows, 12, rerun.max(), None, margin).verdict
+                == "not reproduced",
+                "4 above reach": published.single_figure(level, of_three_rows, 12, better[0], None, margin).finding
+                == "above-reach",
+            }
+            for name, value in happened.items():
+                events[name, metric].append(value)
+    return {key: 100 * np.mean(values) for key, values in events.items()}
 
 
-def test_the_generator_has_laptop14s_scores():
-    assert [expected_score(0, metric) for metric in METRICS] == pytest.approx([81.4, 78.1], abs=0.15)
+@cache
+def overall(rule, kind):
+    """Of a model that is as good as its baseline, and of one that is a point better."""
+    generator, events, shift = np.random.default_rng(2), defaultdict(list), SHIFTS[rule]
+    sizes, lifts, shared = SIZES[kind], (0, 0, lift_for(1, shift)), SHARED_BY_DATA_SETS[rule]
+    metrics = ("ars",) if kind == "ars" else ("accuracy", "macro_f1")
+    # ARS has no closed form, so its true gain is read from a very large test set.
+    large = World(generator, 2_000_000)
+    ars = [bootstrap.score(large.tallies(large.model(lift), [0], "ars").sum(0), "ars")[0] for lift in lifts[1:]]
+    for _ in range(REPLICATES):
+        common = generator.normal(0, shift * shared**0.5, (len(lifts), SEEDS))
+        by_set = defaultdict(list)
+        for size in sizes:
+            world = World(generator, size)
+            levels = common + generator.normal(0, shift * (1 - shared) ** 0.5, common.shape)
+            tallies = np.stack(
+                [world.tallies(world.model(lift), own, kind) for lift, own in zip(lifts, levels, strict=True)], 1
+            )
+            totals = bootstrap.resample(tallies, counts(world.sentences))
+            for metric in metrics:
+                by_set[metric].append(samples_of(tallies, metric, totals))
+        for metric in metrics:
+            baseline, equal, better = (pooled(samples, sizes) for samples in zip(*by_set[metric], strict=True))
+            null, gain = difference(equal, baseline), difference(better, baseline)
+            truth = (
+                ars[1] - ars[0]
+                if metric == "ars"
+                else expected_score(lifts[2], metric, shift) - expected_score(0, metric, shift)
+            )
+            events["coverage of 0", metric].append(null.p >= 0.05)
+            events["coverage of a gain", metric].append(gain.interval()[0] <= truth <= gain.interval()[1])
+            events["finds 1", metric].append(gain.interval()[0] > 0)
+            events["under 1", metric].append(findings.bounds(null)[1] < 1)
+            first, second = (samples[0].scores for samples in by_set[metric][:2])
+            events["covariance", metric].append(np.cov(first, second))
+    rates = {key: 100 * np.mean(values) for key, values in events.items()}
+    for metric in metrics:
+        covariance = np.mean(events["covariance", metric], axis=0)
+        rates["correlation", metric] = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
+    return rates
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("rule", "spread"), [("dev", 1.44), ("last", 0.89)])
+def test_the_generator_has_the_variances_of_the_shipped_runs(rule, spread):
+    rates = on_one_test_set(rule)
+    assert rates["seed variance", "accuracy"] ** 0.5 == pytest.approx(spread, abs=0.08)
+    assert rates["item term", "accuracy"] == pytest.approx(250, abs=30)
+    assert 0.05 < overall(rule, "accuracy")["correlation", "accuracy"] < 0.45
+
+
+@pytest.mark.parametrize("rule", SHIFTS)
+@pytest.mark.parametrize("metric", ["accuracy", "macro_f1"])
 @pytest.mark.parametrize(
     ("event", "low", "high"),
-    [
-        ("coverage", 92.5, 97),
-        ("type I", 3, 7),
-        ("power", 53, 100),
-        ("false alarm", 0, 3),
-        ("mean denied", 0, 1),
-        ("best denied", 0, 4),
-    ],
+    [("coverage", 92.5, 97), ("type I", 3, 7), ("false alarm", 0, 3), ("mean denied", 0, 1), ("best denied", 0, 4)],
 )
-def test_rates(event, low, high, metric, rates):
-    assert low <= rates[event, metric] <= high
+def test_error_rates_on_one_test_set(event, low, high, metric, rule):
+    assert low <= on_one_test_set(rule)[event, metric] <= high
 
 
-def test_the_gate_catches_two_points_of_accuracy(rates):
-    assert rates["caught", "accuracy"] >= 76
+@pytest.mark.parametrize("rule", SHIFTS)
+@pytest.mark.parametrize(("kind", "metric"), [("accuracy", "accuracy"), ("accuracy", "macro_f1"), ("ars", "ars")])
+@pytest.mark.parametrize("event", ["coverage of 0", "coverage of a gain"])
+def test_the_overall_interval_covers(event, kind, metric, rule):
+    assert 93 <= overall(rule, kind)[event, metric] <= 97

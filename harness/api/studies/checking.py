@@ -4,29 +4,25 @@ import csv
 import io
 import json
 import math
-from itertools import product
-from pathlib import Path
 from typing import Any
 
-from absa_bench import registry, store
-from absa_bench.analysis.naming import is_written_as
+from absa_bench import store
 from absa_bench.api.figures import PlotRequest, stamp
 from absa_bench.api.prediction import predict_document
 from absa_bench.api.studies.file import Output, Study
-from absa_bench.api.tables import TableRequest, table_document, table_faults
+from absa_bench.api.studies.presence import missing_runs
+from absa_bench.api.table_options import TableRequest
+from absa_bench.api.tables import table_document, table_faults
 from absa_bench.data.own.file import UserFile
-from absa_bench.encoders import encoder_name
 from absa_bench.errors import BenchError, Problems
-from absa_bench.own_model import is_own, target_name
 from absa_bench.render import formats
 from absa_bench.render.blocks import MARKERS
-from absa_bench.render.committed import differences
+from absa_bench.render.checking import faults_in
 from absa_bench.render.sheet import Document, Records
-from absa_bench.runner.request import Request, seed_numbers
-from absa_bench.spec import Suite
-from absa_bench.store import Record, Run, Store
+from absa_bench.store import Store
 from absa_bench.wording import listed
 
+NEEDED_FIELDS = {"suite", "dataset", "model", "slice", "metric", "mean", "scores", "id", "run", "prediction"}
 TOLERANCE = 1e-5  # of a number in a .json or .csv file, since hardware rounds differently
 
 
@@ -36,7 +32,7 @@ def study_faults(study: Study) -> list[str]:
     stored = {folder: store.load(Store(folder).paths())[0] for folder in {grid.request.results for grid in study.grids}}
     for number, grid in enumerate(study.grids, 1):
         with problems.caught(f"run {number}: "):
-            faults += [f"run {number}: {each}" for each in _missing_runs(grid.request, stored[grid.request.results])]
+            faults += [f"run {number}: {each}" for each in missing_runs(grid, stored[grid.request.results])]
     problems.raise_any()
     for output in study.outputs:
         try:
@@ -44,59 +40,6 @@ def study_faults(study: Study) -> list[str]:
         except BenchError as error:
             faults.append(f"{output.path}: {error}")
     return faults
-
-
-def _missing_runs(request: Request, runs: list[Run]) -> list[str]:
-    """Runs are matched by what the request says of them, since their fingerprints would take the data."""
-    suite = Suite("own", "", ()) if request.has_files else registry.find_suite(request.suite or "main")
-    models = registry.with_ablations(request.models) if request.ablations else request.models or suite.models
-    if not models:
-        raise BenchError("It names no models.")
-    if request.has_files:
-        datasets: list[tuple[str, str | None]] = [(request.name or "own", None)]
-    else:
-        found = [registry.find_dataset(suite, name) for name in request.datasets] or list(suite.datasets)
-        datasets = [(dataset.name, dataset.variant) for dataset in found]
-    seeds = seed_numbers(suite.seeds if request.seeds is None else request.seeds)
-    grid = [dict(zip(request.settings, values, strict=True)) for values in product(*request.settings.values())]
-    recipes = {request.recipe or suite.recipe}
-    if "checkpoint" in request.settings and "quick" in recipes:  # such runs may be stored as `fair`
-        recipes.add("fair")
-
-    usable = [run.record for run in runs if suite.test_set in run.splits and run.record.recipe in recipes]
-    usable = [record for record in usable if record.limit == request.limit]
-    missing = []
-    for model, (dataset, variant), encoder, settings in product(models, datasets, request.encoders or [None], grid):
-        on_data = [each for each in usable if each.dataset == dataset and variant in (None, each.variant)]
-        present = {each.seed for each in on_data if _is_run_of(each, model, encoder, settings)}
-        if absent := [seed for seed in seeds if seed not in present]:
-            row = " ".join([model, *(f"{key}={value}" for key, value in settings.items())])
-            missing.append(f"{listed(filter(None, [row, encoder, dataset]))}: no stored run of seeds {listed(absent)}")
-    return missing
-
-
-def _is_run_of(record: Record, model: str, encoder: str | None, settings: dict[str, Any]) -> bool:
-    name, fixed = target_name(model), {}
-    if not is_own(model):
-        card, preset = registry.find_model(model)
-        name, fixed = card.name, preset.settings
-        usual_encoder = card.encoder if record.recipe == "paper" else registry.QUICK_ENCODER
-        encoder = preset.encoder or encoder or usual_encoder
-    wanted = {key: value for key, value in (settings | fixed).items() if key in record.all_settings}
-    of_its_preset = registry.find_model(record.preset)[1].settings if record.preset else {}
-    return (
-        record.model == name
-        and _is_on(record, encoder)
-        and all(is_written_as(record.all_settings[key], str(value)) for key, value in wanted.items())
-        and {*record.changes, *of_its_preset} <= wanted.keys()
-    )
-
-
-def _is_on(record: Record, encoder: str | None) -> bool:
-    """A local encoder need not be at hand."""
-    if record.encoder is None or encoder is None:
-        return True
-    return record.encoder in (encoder_name(encoder), f"local:{Path(encoder).name}", f"glove:{Path(encoder).name}")
 
 
 def _output_faults(output: Output) -> list[str]:
@@ -113,15 +56,22 @@ def _output_faults(output: Output) -> list[str]:
     if form == "html":
         is_current = text.strip() == formats.render(document, form)
         return [] if is_current else [f"{path}: it is not the page that these options give"]
-    found = differences(text, document.tables(), form) if form in MARKERS else _record_faults(text, document, form)
+    found = faults_in(text, form, document.tables()) if form in MARKERS else _record_faults(text, document, form)
     return [f"{path}: {fault}" for fault in found]
 
 
 def _record_faults(text: str, document: Document, form: str) -> list[str]:
-    """A field that the file lacks is no fault, since a later release may add some."""
+    """The file may lack a field that is not needed, since a later release may add some."""
     written, due = _records(text, form), _records(formats.render(document, form), form)
     if len(written) != len(due):
         return [f"it has {len(written)} records, and these options give {len(due)}"]
+    lacking = {
+        field
+        for record, given in zip(written, due, strict=True)
+        for field in NEEDED_FIELDS & given.keys() - record.keys()
+    }
+    if lacking:
+        return [f"it lacks the fields {listed(sorted(lacking))}"]
     return [
         f"record {number}, {field}: it has '{value}', and the runs give '{given.get(field)}'"
         for number, (record, given) in enumerate(zip(written, due, strict=True), 1)

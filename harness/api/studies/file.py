@@ -13,7 +13,8 @@ from absa_bench.api.listing import list_names
 from absa_bench.api.options import File, checked
 from absa_bench.api.output import write_document
 from absa_bench.api.prediction import PredictRequest, predict_document
-from absa_bench.api.tables import TableRequest, write_table
+from absa_bench.api.table_options import TableRequest
+from absa_bench.api.tables import write_table
 from absa_bench.api.training import as_request
 from absa_bench.data.own.file import UserFile
 from absa_bench.errors import BenchError, Problems

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from absa_bench import store
 from absa_bench.analysis.naming import is_named
-from absa_bench.analysis.runs import check_filter
+from absa_bench.analysis.runs import check_filter, in_suite
 from absa_bench.api.figures import PlotRequest
 from absa_bench.api.prediction import PredictRequest
 from absa_bench.api.studies.file import Expected, Output, Study, StudyGrid
@@ -19,6 +19,7 @@ from absa_bench.errors import BenchError, Problems
 from absa_bench.own_model import is_version
 from absa_bench.runner.request import Request
 from absa_bench.store import Experiment, Store, identity
+from absa_bench.suites import SUITES
 from absa_bench.wording import listed
 
 if TYPE_CHECKING:
@@ -97,6 +98,24 @@ def _check_output(output: Output, plans: list["Plan"]) -> None:
         named.append(baseline)
     if absent := [name for name in named if not any(is_named(each, name) for each in kept)]:
         raise BenchError(f"No run of this study gives {listed(absent)} under these options.")
+    if isinstance(request, PlotRequest):
+        seeds = {*(seed for plan in here for seed in plan.seeds), *(run.record.seed for run in stored)}
+        _check_figure(request, kept, seeds)
+
+
+def _check_figure(request: PlotRequest, experiments: list[Experiment], seeds: set[int]) -> None:
+    if request.seed is not None and request.seed not in seeds:
+        raise BenchError(f"No run of this study has seed {request.seed}.")
+    has_ablation = any(each.preset for each in experiments) or request.ablations
+    if request.kind == "differences" and not (request.baseline or has_ablation):
+        raise BenchError("A figure of differences needs a baseline, or ablations.")
+    if request.kind in SUITES and not any(in_suite(each, SUITES[request.kind]) for each in experiments):
+        raise BenchError(f"No run of this study is in the suite {request.kind}.")
+    if request.kind == "sweep":
+        changed = dict.fromkeys(key for each in experiments for key in each.changes)
+        swept = [key for key in changed if len({str(each.all_settings.get(key)) for each in experiments}) > 1]
+        if request.setting not in swept and (request.setting or len(swept) != 1):
+            raise BenchError(f"Name the swept setting with `setting`. These runs vary: {listed(swept) or 'nothing'}.")
 
 
 def _hashed_as_then(expected: Expected, point: "GridPoint", planned: Experiment) -> Experiment:

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from absa_bench import registry
-from absa_bench.analysis.cells import Cell, headline
+from absa_bench.analysis.cells import OVERALL, Cell, headline
 from absa_bench.analysis.table import SuiteScores
 from absa_bench.errors import BenchError
 from absa_bench.metrics import METRICS
@@ -24,7 +24,7 @@ def differences(scores: list[SuiteScores], metric: str) -> Figure:
         name = f"{cell.suite.name}/{cell.place.dataset}" if len(scores) > 1 else cell.place.dataset
         return name if cell.place.slice == ALL.name else f"{name}\n{cell.place.slice}"
 
-    order = [(each.suite, name) for each in scores for name in registry.dataset_names(each.suite)]
+    order = [(each.suite, name) for each in scores for name in (*registry.dataset_names(each.suite), OVERALL)]
     compared.sort(key=lambda pair: order.index((pair[0].suite, pair[0].place.dataset)))
     places = list(dict.fromkeys(place(cell) for cell, _ in compared))
     rows = {cell.group.row: cell.group for cell, _ in compared}
