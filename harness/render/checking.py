@@ -43,6 +43,7 @@ class _Written:
         spans = [_spread_out(line) for line in cells] if form == "latex" else cells
         lines = [[_plain(cell, form) for cell in line] for line in spans] or [[""]]
         has_two_heading_lines = form == "latex" and len(lines) > 1 and not lines[0][0]
+        self.headings_line_up = not has_two_heading_lines or len(lines[0]) == len(lines[1])
         self.headings = _joined(*lines[:2]) if has_two_heading_lines else lines[0]
         self.rows: Cells = []
         for line in lines[2 if has_two_heading_lines else 1 :]:
@@ -64,6 +65,8 @@ class _TableCheck:
             yield f"{self.table.title}: it has too few columns"
             self.unseen = []
             return
+        if not written.headings_line_up:
+            yield f"{self.table.title}: its two lines of headings cover different numbers of columns"
         for index, heading in enumerate(written.headings[labels:]):
             names = [" ".join(naming.headings[index]).strip() for naming in self.namings]
             if not _may_stand_for(heading, names, HEADING_WORDS):

@@ -132,3 +132,10 @@ def test_error_rates_on_one_test_set(event, low, high, metric, rule):
 @pytest.mark.parametrize("event", ["coverage of 0", "coverage of a gain"])
 def test_the_overall_interval_covers(event, kind, metric, rule):
     assert 93 <= overall(rule, kind)[event, metric] <= 97
+
+
+@pytest.mark.parametrize(("rule", "quoted"), [("dev", (13, 41, 27, 40, 33)), ("last", (20, 63, 76, 84, 70))])
+def test_the_power_that_the_manual_quotes(rule, quoted):
+    one, six = on_one_test_set(rule), overall(rule, "accuracy")
+    events = [(one, "finds 1"), (one, "finds 2"), (six, "finds 1"), (six, "under 1"), (one, "caught")]
+    assert [rates[event, "accuracy"] for rates, event in events] == pytest.approx(quoted, abs=2)
