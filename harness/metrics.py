@@ -13,7 +13,16 @@ class Metric(NamedTuple):
     heading: str  # of a column
 
 
-METRICS = {"ars": Metric("ARS", "ARS"), "accuracy": Metric("accuracy", "Acc"), "macro_f1": Metric("macro-F1", "F1")}
+SUITE_METRICS = {
+    "ars": Metric("ARS", "ARS"),
+    "accuracy": Metric("accuracy", "Acc"),
+    "macro_f1": Metric("macro-F1", "F1"),
+}
+SENTENCE_METRICS = {  # of `errors` alone
+    "sentence_accuracy": Metric("sentence accuracy", "Sentence Acc"),
+    "same_label": Metric("same label", "Same label"),
+}
+METRICS = SUITE_METRICS | SENTENCE_METRICS
 
 
 def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
@@ -34,3 +43,14 @@ def ars(gold: ArrayLike, predicted: ArrayLike, units: ArrayLike) -> float:
     _, unit = np.unique(np.asarray(units), return_inverse=True)
     errors = np.bincount(unit, weights=np.not_equal(gold, predicted))
     return 100 * float(np.mean(errors == 0))
+
+
+def same_label(predicted: ArrayLike, sentences: ArrayLike) -> float:
+    """The share of sentences whose aspects all get one label."""
+    return ars(first_of_sentence(predicted, sentences), predicted, sentences)
+
+
+def first_of_sentence(values: ArrayLike, sentences: ArrayLike) -> ArrayLike:
+    """For each item, the value of the first item of its sentence."""
+    _, first, sentence = np.unique(np.asarray(sentences), return_index=True, return_inverse=True)
+    return np.asarray(np.asarray(values)[first[sentence]])

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from absa_bench.analysis.rows import ExperimentRuns
 from absa_bench.hashing import digest
@@ -39,6 +41,12 @@ class Answers:
     def items(self) -> pd.DataFrame:
         rows = self.group.runs[0].predictions[["id", "cluster", "gold"]].iloc[self.by_seed[0].row]
         return rows.reset_index(drop=True)
+
+    @cached_property
+    def sentences(self) -> NDArray[np.intp]:
+        """Each item's sentence, numbered in the order of their hashes."""
+        numbers, _ = pd.factorize(self.items["cluster"], sort=True)
+        return numbers
 
     @cached_property
     def key(self) -> str:

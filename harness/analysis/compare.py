@@ -8,16 +8,14 @@ import pandas as pd
 
 from absa_bench.analysis import paired
 from absa_bench.analysis.cells import Cell, Comparison, Place, headline
+from absa_bench.analysis.corpus import Corpora
 from absa_bench.analysis.naming import ambiguous, is_model, is_named, plain_name
 from absa_bench.analysis.overall import overall_baselines, overall_cells
 from absa_bench.analysis.runs import Stored
 from absa_bench.analysis.scoring import score_suites
 from absa_bench.analysis.table import View
 from absa_bench.analysis.tuning import best_on_dev
-from absa_bench.data.fetch import is_cached
-from absa_bench.data.splits import read_test_set
 from absa_bench.errors import BenchError
-from absa_bench.spec import OWN
 
 
 @dataclass(frozen=True)
@@ -169,9 +167,5 @@ def _share_right(cell: Cell) -> "pd.Series[Any]":
 
 
 def _texts(cell: Cell) -> dict[str, str]:
-    dataset = cell.suite.trained_on(cell.experiment.dataset, cell.experiment.variant)
-    assert dataset
-    test_set = dataset.test_set(cell.suite.test_set)
-    if dataset.variant.startswith(OWN) or not all(map(is_cached, test_set.sources)):
-        return {}
-    return {item.id: item.marked for item in read_test_set(test_set)}
+    corpus = Corpora().of(cell)
+    return {item.id: item.marked for item in corpus.items.values()} if corpus else {}

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from absa_bench.analysis.cells import Answers, Cell, Comparison
 from absa_bench.analysis.rows import grouped
+from absa_bench.metrics import first_of_sentence
 from absa_bench.spec import ALL
+from absa_bench.spec.data import ITEM_METRICS
 from absa_bench.stats import bootstrap
 from absa_bench.stats.findings import MARGIN
 from absa_bench.stats.inference import Estimate, Sample, difference, holm, pooled
+from absa_bench.store import Labels
 
 BOOTSTRAP_SEED = 0
 Baselines = Mapping[Cell, Cell | None]  # for each cell that is to be compared; None if its baseline has no run there
@@ -87,8 +89,7 @@ def _resample(cells: Iterable[Cell]) -> dict[Cell, Sample]:
     """All cells on the same items get the same resamples, in one pass over them."""
     scored = [cell for cell in dict.fromkeys(cells) if cell.scores]
     samples = {}
-    for alike in grouped(scored, lambda cell: (cell.answers.key, cell.place.metric == "ars")):
-        # Accuracy and macro-F1 share their tallies.
+    for alike in grouped(scored, lambda cell: (cell.answers.key, _kind_of_tally(cell.place.metric))):
         metrics = {cell.answers: cell.place.metric for cell in alike}
         tallies = [_tallies(answers, metric) for answers, metric in metrics.items()]
         counts = bootstrap.draw_counts(len(tallies[0]), np.random.default_rng(BOOTSTRAP_SEED))
@@ -100,12 +101,19 @@ def _resample(cells: Iterable[Cell]) -> dict[Cell, Sample]:
     return samples
 
 
+def _kind_of_tally(metric: str) -> str:
+    return "confusion" if metric in ITEM_METRICS else metric
+
+
 def _tallies(answers: Answers, metric: str) -> bootstrap.Floats:
-    """(sentences, seeds, ...), with the sentences sorted by their hashes."""
-    cluster, _ = pd.factorize(answers.items["cluster"], sort=True)
-    if metric == "ars":
-        tallies = [bootstrap.unit_tallies(seed.gold, seed.predicted, cluster, seed.unit) for seed in answers.by_seed]
-    else:
-        classes = len(answers.group.experiment.classes)
-        tallies = [bootstrap.confusion_tallies(seed.gold, seed.predicted, cluster, classes) for seed in answers.by_seed]
-    return np.stack(tallies, axis=1)
+    """(sentences, seeds, ...)"""
+    sentences = answers.sentences
+
+    def of_seed(seed: Labels) -> bootstrap.Floats:
+        if metric in ITEM_METRICS:
+            classes = len(answers.group.experiment.classes)
+            return bootstrap.confusion_tallies(seed.gold, seed.predicted, sentences, classes)
+        wanted = first_of_sentence(seed.predicted, sentences) if metric == "same_label" else seed.gold
+        return bootstrap.unit_tallies(wanted, seed.predicted, sentences, seed.unit if metric == "ars" else sentences)
+
+    return np.stack([*map(of_seed, answers.by_seed)], axis=1)

@@ -3,6 +3,7 @@
 Only the names in this module are stable. The command line calls the modules below it.
 """
 
+from absa_bench.api.breakdown import errors
 from absa_bench.api.data import audit, fetch, load, show
 from absa_bench.api.figures import plot
 from absa_bench.api.imports import import_predictions
@@ -23,6 +24,7 @@ __all__ = [
     "claim",
     "compare",
     "doctor",
+    "errors",
     "fetch",
     "import_predictions",
     "load",

@@ -1,5 +1,6 @@
 """`plot`"""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +10,14 @@ from pydantic import BeforeValidator
 
 from absa_bench import registry
 from absa_bench.analysis import kept
+from absa_bench.analysis.breakdown import slice_cells, whole_cells
 from absa_bench.analysis.runs import Filter, Stored, in_folders
-from absa_bench.analysis.scoring import groups_in, score_suite
+from absa_bench.analysis.scoring import groups_in, score_suite, score_suites
 from absa_bench.analysis.sweeps import find_sweep
 from absa_bench.analysis.table import score_table
 from absa_bench.api.options import File, Query, as_list, checked
 from absa_bench.api.output import write
+from absa_bench.api.slicing import SlicingOptions, SlicingRequest
 from absa_bench.api.table_options import TestingOptions, TestingRequest
 from absa_bench.data.queries import from_options
 from absa_bench.errors import BenchError
@@ -24,12 +27,13 @@ from absa_bench.store.identity import current_fingerprint
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Kind = Literal["differences", "sweep", "curves", "arts", "topk", "incidence"]
+Kind = Literal["differences", "sweep", "curves", "arts", "slices", "confusion", "topk", "incidence"]
 Metric = Literal["accuracy", "macro_f1", "ars"]
 IMAGE_SUFFIXES = (".pdf", ".svg", ".png")
+log = logging.getLogger(__name__)
 
 
-class PlotRequest(TestingRequest):
+class PlotRequest(TestingRequest, SlicingRequest):
     """Each field is the option of that name."""
 
     kind: Kind
@@ -63,11 +67,15 @@ class PlotRequest(TestingRequest):
             raise BenchError("--metric ars is only for `plot differences`.")
         if (self.overall or self.best_on_dev) and self.kind != "differences":
             raise BenchError("--overall and --best-on-dev are only for `plot differences`.")
+        if (self.slice or self.slice_column or self.train or self.test) and self.kind != "slices":
+            raise BenchError("--slice, --slice-column, --train and --test are only for `plot slices`.")
+        if self.metric != "accuracy" and self.kind == "slices":
+            raise BenchError("`plot slices` shows accuracy, since some slices have only one class.")
         if self.kind == "incidence" and not (self.text and self.aspect):
             raise BenchError("`plot incidence` needs a sentence: give --text and --aspect.")
 
 
-class PlotOptions(TestingOptions, total=False):
+class PlotOptions(TestingOptions, SlicingOptions, total=False):
     run: File | Iterable[File]
     setting: str | None
     baseline: str | None
@@ -98,7 +106,10 @@ def draw(request: PlotRequest, output: Path | None) -> "Figure":
 
 def stamp(request: PlotRequest, stored: Stored) -> str:
     """Says which predictions and options a figure was drawn from. Its bytes would differ with any library version."""
-    given = request.model_dump(exclude={*Query.model_fields, "run", "parser"}, exclude_defaults=True)
+    unstamped = {*Query.model_fields, "run", "parser", "train", "dev", "test", "slice"}
+    given = request.model_dump(exclude=unstamped, exclude_defaults=True)
+    if request.slice:
+        given["slice"] = [getattr(each, "__name__", each) for each in request.slice]
     runs = sorted(
         (current_fingerprint(run.record), run.record.seed, digest(run.table["prediction"].to_pylist()))
         for run in stored.runs
@@ -116,6 +127,8 @@ def _from_scores(request: PlotRequest, stored: Stored) -> "Figure":
         return scores.sweep(find_sweep(stored, request.setting, request.metric, request.select), request.metric)
     if request.kind == "curves":
         return scores.curves(stored.runs, request.seed, request.metric)
+    if request.kind in ("slices", "confusion"):
+        return _of_errors(request, stored)
     suite = registry.find_suite(request.kind)  # the figure of a suite's slices has the suite's name
     cells = score_suite(suite, groups_in(stored, suite), request.select)
     if not any(cell.scores for cell in cells):
@@ -123,6 +136,21 @@ def _from_scores(request: PlotRequest, stored: Stored) -> "Figure":
             f"None of these runs has such predictions. Train some with: absa-bench run --suite {suite.name}"
         )
     return scores.by_slice(cells, suite.sections[-1].slices)
+
+
+def _of_errors(request: PlotRequest, stored: Stored) -> "Figure":
+    from absa_bench.render.plots import breakdown
+
+    cells = [cell for of_suite in score_suites(stored, request.select).values() for cell in whole_cells(of_suite)]
+    if not cells:
+        raise BenchError("None of these runs has finished.")
+    if request.kind == "confusion":
+        return breakdown.confusions(cells)
+    slicer = request.slicer(stored)
+    figure = breakdown.slices([part for cell in cells for part in slice_cells(cell, slicer.of(cell))])
+    for note in slicer.notes:
+        log.warning("%s", note)
+    return figure
 
 
 def _from_weights(request: PlotRequest, stored: Stored) -> "Figure":

@@ -1,5 +1,6 @@
 """`run`"""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from absa_bench import folders
+from absa_bench.analysis.breakdown import blindness, whole_cells
 from absa_bench.analysis.runs import Stored
+from absa_bench.analysis.scoring import groups_in, score_suite
 from absa_bench.analysis.table import View
 from absa_bench.api.options import ColumnNames, File, Names, as_columns, as_labels, as_list, as_names, checked
 from absa_bench.api.output import as_frame, say
@@ -15,11 +18,13 @@ from absa_bench.api.tables import scores_document
 from absa_bench.errors import BenchError
 from absa_bench.render.sheet import Document
 from absa_bench.runner.request import Request, parse_seeds, parse_shard
+from absa_bench.spec import Suite
 
 if TYPE_CHECKING:
     from absa_bench.runner.plan import Plan
 
 OPTIONS = [field.name for field in fields(Request)]
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -118,7 +123,22 @@ def carry_out(plan: "Plan") -> Finished:
     from absa_bench.runner.execute import execute
 
     executed = execute(plan, say)
-    return Finished(Stored([plan.suite], executed.runs, executed.failures), executed.failed_now)
+    stored = Stored([plan.suite], executed.runs, executed.failures)
+    _warn_of_blind_models(stored)
+    return Finished(stored, executed.failed_now)
+
+
+def _warn_of_blind_models(stored: Stored) -> None:
+    """A run that predicts one class for everything is marked in the table already."""
+    (suite,) = stored.suites
+    standard = Suite(suite.name, suite.summary, suite.datasets)  # every run predicts the standard test set
+    for cell in whole_cells(score_suite(standard, groups_in(stored, standard))):
+        if not cell.collapsed_seeds and (same_label := blindness(cell)):
+            log.warning(
+                "%s is nearly blind to the aspect on %s: in %.0f%% of the test sentences with mixed labels, it gives "
+                "every aspect the same one. `absa-bench errors` shows what that costs.",
+                *(cell.group.described, cell.place.dataset, same_label),
+            )
 
 
 def _setting_values(given: object) -> list[object]:

@@ -2,7 +2,7 @@
 
 import typer
 
-from absa_bench.cli import claim, data, importing, judge, listing, machine, plot, predict, run, study, table
+from absa_bench.cli import breakdown, claim, data, importing, judge, listing, machine, plot, predict, run, study, table
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command()(run.run)
 app.command()(study.study)
 app.command()(table.table)
 app.command()(judge.compare)
+app.command()(breakdown.errors)
 app.command()(judge.verify)
 app.command()(claim.claim)
 app.command()(judge.check)

@@ -67,6 +67,12 @@ Columns = Annotated[
 SkipBadRows = Annotated[bool, typer.Option("--skip-bad-rows", help="Count and leave out rows that cannot be read.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="That of your files, such as gbk, if not UTF-8.")]
 SplitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="That split of your own data set.")]
+Slice = Annotated[
+    list[str] | None, typer.Option(metavar="FILE.py:FUNCTION", help="A slice of your own; may be repeated.")
+]
+SliceColumn = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A column of your --test file, for a slice of each value.")
+]
 Format = Annotated[
     Literal["terminal", "markdown", "latex", "html", "csv", "json"] | None,
     typer.Option("--format", help="[default: by the suffix of --output, else terminal]"),

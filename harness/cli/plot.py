@@ -11,7 +11,9 @@ from absa_bench.cli.predict import Parser, Seed
 
 def plot(
     context: typer.Context,
-    kind: Annotated[Literal["differences", "sweep", "curves", "arts", "topk", "incidence"], typer.Argument()],
+    kind: Annotated[
+        Literal["differences", "sweep", "curves", "arts", "slices", "confusion", "topk", "incidence"], typer.Argument()
+    ],
     output: Annotated[Path, typer.Option(metavar="FILE", help="A .pdf, .svg or .png file.")],
     suite: common.Suites = None,
     datasets: common.Datasets = None,
@@ -32,6 +34,15 @@ def plot(
     text: Annotated[str | None, typer.Option(metavar="TEXT", help="The sentence, for incidence.")] = None,
     aspect: Annotated[str | None, typer.Option(metavar="TEXT", help="Its aspect.")] = None,
     parser: Parser = None,
+    slice: common.Slice = None,
+    slice_column: common.SliceColumn = None,
+    train: common.SplitFile = None,
+    dev: common.SplitFile = None,
+    test: common.SplitFile = None,
+    labels: common.Labels = None,
+    columns: common.Columns = None,
+    skip_bad_rows: common.SkipBadRows = False,
+    encoding: common.Encoding = None,
     results: common.Results = None,
 ) -> None:
     """Draw a figure from stored runs.
@@ -41,6 +52,8 @@ def plot(
     sweep        dev and test scores against a setting, such as train_fraction
     curves       one seed's learning curves, with both selected checkpoints
     arts         accuracy by ARTS strategy
+    slices       accuracy by the slices of `errors`
+    confusion    confusion matrices
     topk         how far GHI's Top-K tokens lie from the aspect (needs --keep-weights)
     incidence    GHI's hyperedges for one sentence (needs --keep-weights)
     """

@@ -37,12 +37,17 @@ def is_cached(source: Source) -> bool:
     return bool(source.package) or (_cached(source).is_file() and file_sha256(_cached(source)) == source.sha256)
 
 
+def is_at_hand(source: Source) -> bool:
+    """Whether it can be read with no network."""
+    return is_cached(source) or (not _is_url(_host()) and Path(_host(), source.path).expanduser().is_file())
+
+
 def missing_data(sources: Iterable[Source]) -> Download | None:
     """What has to be fetched. Raises BenchError at once if that cannot work."""
     missing = [source for source in dict.fromkeys(sources) if not is_cached(source)]
     if not missing:
         return None
-    host = (os.environ.get("ABSA_BENCH_MIRROR") or ORIGIN).rstrip("/")
+    host = _host()
     if _is_url(host):
         if cause := no_answer(host):
             raise BenchError(f"The data is not cached, and {host} does not answer ({cause}).\n{WAY_OUT}")
@@ -94,6 +99,10 @@ def _copy(location: str, target: str, _: object) -> None:
 
 def _cached(source: Source) -> Path:
     return cache_folder() / "data" / source.path
+
+
+def _host() -> str:
+    return (os.environ.get("ABSA_BENCH_MIRROR") or ORIGIN).rstrip("/")
 
 
 def _is_url(host: str) -> bool:

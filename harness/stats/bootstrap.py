@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from absa_bench.metrics import NO_ANSWER
+from absa_bench.spec.data import ITEM_METRICS
 
 RESAMPLES = 10_000
 DRAWS_AT_ONCE = 2**22  # bounds memory on a large test set
@@ -42,8 +43,8 @@ def unit_tallies(gold: ArrayLike, predicted: ArrayLike, cluster: NDArray[np.intp
 
 
 def score(totals: Floats, metric: str) -> Floats:
-    """Of (..., 2) for ARS, and of (..., C, C + 1) for the others."""
-    if metric == "ars":
+    """Of (..., C, C + 1) for accuracy and macro-F1, and of (..., 2) for the others, which are shares of units."""
+    if metric not in ITEM_METRICS:
         return np.asarray(100 * totals[..., 0] / totals[..., 1])
     right = totals.diagonal(axis1=-2, axis2=-1)
     if metric == "accuracy":

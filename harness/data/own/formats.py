@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from defusedxml import DefusedXmlException, ElementTree
 
@@ -34,6 +34,10 @@ class Row:
     tokenised: bool = False
     words: tuple[str, ...] = ()  # the file's own, which its offsets then count
     parse: Parse | None = None
+    fields: Record = field(default_factory=dict)  # all that the file says of it, under the file's names
+
+    def item_id(self, split: str) -> str:
+        return f"{split}-{self.record}-{self.position}"
 
 
 def read_rows(file: UserFile) -> Iterator[Row]:
@@ -52,8 +56,8 @@ def _rows(file: UserFile, records: list[Placed], columns: Columns) -> Iterator[R
     for number, (place, value) in enumerate(records):
         with file.row(place):
             record = with_lists(as_record(value), columns)
-            if not any(isinstance(field, list) for field in record.values()):
-                yield Row(place, number, 0, columns.cells(record, file))
+            if not any(isinstance(each, list) for each in record.values()):
+                yield Row(place, number, 0, columns.cells(record, file), fields=record)
                 continue
             words, parse = own_tokens(record, columns)
             entries = aspect_entries(record, columns)
@@ -63,7 +67,8 @@ def _rows(file: UserFile, records: list[Placed], columns: Columns) -> Iterator[R
                 if words or entry is not record:
                     entry = _with_sentence(entry, record, words, columns)
                 with file.row(place):
-                    yield Row(place, number, position, columns.cells(entry, file), words=words, parse=parse)
+                    cells = columns.cells(entry, file)
+                    yield Row(place, number, position, cells, words=words, parse=parse, fields=record | entry)
 
 
 def _with_sentence(entry: Record, record: Record, words: tuple[str, ...], columns: Columns) -> Record:

@@ -23,7 +23,7 @@ def make_items(file: UserFile, rows: list[Row], split: str, names: dict[str, str
             file.notes.add(f"dropped for the target {NO_TARGET[aspect]}", row.place)
         else:
             with file.row(row.place):
-                items.append(_item(file, row, f"{split}-{row.record}-{row.position}", names))
+                items.append(_item(file, row, row.item_id(split), names))
     return items
 
 

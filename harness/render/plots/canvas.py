@@ -98,6 +98,13 @@ def distinct_names(groups: Iterable[ExperimentRuns], without: str = "", data: bo
     return [f"\N{ZERO WIDTH SPACE}{name}" if name.startswith("_") else name for name in names]
 
 
+def over_seeds(groups: list[ExperimentRuns]) -> str:
+    fewest, most = min(len(group.runs) for group in groups), max(len(group.runs) for group in groups)
+    if most == 1:
+        return "One seed"
+    return f"Mean ± std over {most if fewest == most else f'{fewest} to {most}'} seeds"
+
+
 def spell_out_controls(figure: Figure) -> None:
     """No font has a control character, and SVG cannot hold one."""
     for axis in (each for axes in figure.axes for each in (axes.xaxis, axes.yaxis)):

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from absa_bench.analysis.cells import Cell
-from absa_bench.analysis.rows import ExperimentRuns, group_runs
+from absa_bench.analysis.rows import group_runs
 from absa_bench.analysis.sweeps import Sweep
 from absa_bench.checkpoints import LAST, ON_DEV, ON_TEST
 from absa_bench.errors import BenchError
@@ -46,7 +46,7 @@ def sweep(found: Sweep, metric: str) -> Figure:
     else:
         test.set_xlabel(found.setting)
         test.set_xticks(list(places.values()), [str(value) for value in places])
-    canvas.legend(figure, _over_seeds([cell.group for line in found.lines for cell in line]))
+    canvas.legend(figure, canvas.over_seeds([cell.group for line in found.lines for cell in line]))
     return figure
 
 
@@ -107,17 +107,10 @@ def by_slice(cells: list[Cell], slices: tuple[Slice, ...]) -> Figure:
         axes.set(title=dataset, ylabel="Accuracy (%)", xlim=(-0.5, len(slices) - 0.5))
         axes.set_xticks(range(len(slices)), [part.heading for part in slices])
         axes.grid(axis="y", linewidth=0.3)
-    canvas.legend(figure, _over_seeds([cell.group for cell in cells]))
+    canvas.legend(figure, canvas.over_seeds([cell.group for cell in cells]))
     return figure
 
 
 def _mean_and_std(scores: list[list[float]]) -> tuple[list[float], list[float]]:
     means = [float(np.mean(seeds)) if seeds else np.nan for seeds in scores]
     return means, [float(np.std(seeds, ddof=1)) if len(seeds) > 1 else 0 for seeds in scores]
-
-
-def _over_seeds(groups: list[ExperimentRuns]) -> str:
-    fewest, most = min(len(group.runs) for group in groups), max(len(group.runs) for group in groups)
-    if most == 1:
-        return "One seed"
-    return f"Mean ± std over {most if fewest == most else f'{fewest} to {most}'} seeds"
