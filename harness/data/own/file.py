@@ -49,8 +49,8 @@ class UserFile(Findings):
         decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
         if decoded is None or "\0" in str(decoded):
             raise BenchError(
-                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding, "
-                "or save it as UTF-8 or as an xlsx workbook."
+                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252, or it holds NUL characters. "
+                "Name its encoding with --encoding, or save it as UTF-8 or as an xlsx workbook."
             )
         if decoded.encoding == "cp1252" and not self.content.isascii():
             self.notes.add("read as Windows-1252. If that is not its encoding, name the right one with --encoding")

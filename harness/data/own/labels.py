@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from absa_bench.data.own.findings import Findings, RowFault
@@ -54,7 +55,8 @@ def in_class_order(labels: Iterable[str]) -> tuple[str, ...]:
 
 def _key(label: str) -> str:
     """`1`, `+1` and `1.0` are one label."""
-    key = " ".join(label.split()).replace("\N{MINUS SIGN}", "-").replace("İ", "i").lower()
+    key = " ".join(unicodedata.normalize("NFKC", label).split())
+    key = key.replace("\N{MINUS SIGN}", "-").replace("İ", "i").lower()
     if not NUMBER.fullmatch(key):
         return key
     number = float(key.replace(",", "."))

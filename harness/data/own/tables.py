@@ -57,6 +57,9 @@ def _check_header(file: UserFile, header: list[str], lines: list[Line], columns:
     lists_aspects = any(cell.lstrip().startswith("[{") for _, cells in lines for cell in cells)
     if not lacking or (lists_aspects and columns.required[0] not in lacking):
         return
+    json_line = next((place for place, cells in lines[:TOP] if re.match(r'\s*[{[]\s*(["{]|$)', cells[0])), None)
+    if json_line and not columns.candidates(header):
+        raise BenchError(f"{file.path} seems to hold JSON from {json_line}. Remove what stands above and below it.")
     message = f"{file.path} has no column for {columns.explain_lacking(header)}."
     if not columns.candidates(header):
         message += (
