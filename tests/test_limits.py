@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -81,6 +82,13 @@ def test_a_cut_encoder_file_is_named_in_one_line(name, message, tiny_bert):
     result = cli("run --suite demo --models vanilla --encoders ./enc")
     (line,) = result.stderr.splitlines()
     assert (result.exit_code, message in line) == (2, True)
+
+
+def test_a_missing_sentencepiece_is_named(tiny, monkeypatch):
+    encoder = tiny("deberta")
+    monkeypatch.setitem(sys.modules, "sentencepiece", None)
+    with pytest.raises(BenchError, match="pip install sentencepiece"):
+        tokenised.load_tokenizer(encoder)
 
 
 def test_an_encoder_that_is_already_tuned_is_warned_of(tiny_bert):

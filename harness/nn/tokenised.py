@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import chain
 
 import numpy as np
@@ -78,6 +79,9 @@ class PairTokenizer:
 
     def __init__(self, encoder: EncoderFiles, prefix: str | None = None) -> None:
         """`prefix` goes before each word. Kept weights name the one that they were trained with."""
+        needs_converting = any(encoder.folder.glob("*.model")) and not (encoder.folder / "tokenizer.json").exists()
+        if needs_converting and find_spec("sentencepiece") is None:  # transformers would blame tiktoken
+            raise BenchError(f"The tokenizer of {encoder.name} needs sentencepiece. Run: pip install sentencepiece")
         # Without the prefix space, RoBERTa reads every word as the continuation of another.
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(encoder.folder, add_prefix_space=True)

@@ -11,7 +11,7 @@ from absa_bench.systems.trained.hardware import choose_precision
 
 TOKENS = {"demo": 19, "mams": 36, "twitter": 33}  # in an average pair
 USUAL_TOKENS = 27
-GEMM_SHARE = {"float32": 0.6, "bf16": 0.33}  # of the matrix-product rate that a whole step reaches
+GEMM_SHARE = {"float32": 0.6, "bf16": 0.26}  # of the matrix-product rate that a whole step reaches
 WIDE_SHARE = 1.2  # how much more of it an encoder as wide as BERT-base reaches
 SECOND_THREAD = 0.5  # what each further thread adds
 GPU_STEP_SECONDS = 0.06  # a guess for a base-size encoder: no GPU has been measured
