@@ -126,7 +126,9 @@ def test_a_dry_run_touches_nothing_and_offers_the_quick_recipe(stand_ins):
     command = "run --suite arts --models ghi --seeds 4 --set top_k=2 --dry-run --device cpu"
     short, long = cli(command), cli(f"{command} --set epochs=100000000")
     assert (short.exit_code, short.stdout) == (0, "")
-    assert re.search(r"Download +8 data files.*\nTrain +8 runs.*\nTime +roughly \d+ seconds\n$", short.stderr)
+    assert re.search(
+        r"Download +8 data files.*\nTrain +up to 8 runs.*\nTime +up to roughly \d+ seconds\n$", short.stderr
+    )
     assert "absa-bench run --suite arts --models ghi --recipe quick --seeds 4 --set top_k=2" in long.stderr
     assert not Path("results").exists()
     assert not Path("cache").exists()

@@ -131,6 +131,14 @@ def test_a_deeply_nested_record_is_named_as_damaged():
     assert (result.exit_code, "which is damaged" in result.stderr) == (0, True)
 
 
+def test_a_lone_run_that_has_lost_a_class_is_named_as_damaged():
+    save_seeds(80)
+    save_seeds(60, model="vanilla")
+    (file,) = Path("results/vanilla").rglob("run.json")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"classes": ["positive", "negative"]}))
+    assert "names fewer classes than its items have" in cli("table").stderr
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_standard_output_is_named_in_one_line():

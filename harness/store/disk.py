@@ -208,6 +208,8 @@ def _read(path: Path, whole: bool) -> Run | Failure | Damaged:
         return Damaged(f"{len(table)} of {record.n_predictions} predictions")
     if logits not in (0, len(table), len(table) * len(record.classes)):
         return Damaged(f"its logits are not of {len(record.classes)} classes")
+    if len(table) and table["gold"].to_numpy().max() >= len(record.classes):
+        return Damaged("its run.json names fewer classes than its items have")
     if _is_misplaced(record, path):
         return Damaged(f"its run.json is that of {_relative_folder(record, record.seed)}")
     return Run(record, table, folder=path)
