@@ -64,6 +64,14 @@ def test_stanza_is_identified_by_content(tiny_stanza, stanza_folder, tmp_path, m
     assert find_parser("stanza").revision != revision
 
 
+def test_a_model_that_torch_refuses_is_explained(tiny_stanza, stanza_folder, tmp_path, monkeypatch):
+    copy = shutil.copytree(stanza_folder, tmp_path / "copy")
+    monkeypatch.setattr(stanza_resources, "DEFAULT_MODEL_DIR", str(copy))
+    (copy / "en/pos/tiny.pt").write_text("<html>Too many requests</html>")
+    with pytest.raises(BenchError, match="stanza cannot load a parser"):
+        find_parser("stanza")
+
+
 def test_stanza_is_downloaded_when_its_host_answers(stanza_folder, mirror, server, monkeypatch):
     index = json.loads((stanza_folder / "resources.json").read_text())
     index["url"] = server.url + "/{lang}/{filename}"

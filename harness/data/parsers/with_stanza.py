@@ -1,6 +1,7 @@
 """Dependency trees and arc probabilities from stanza."""
 
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -110,5 +111,5 @@ def find_stanza(language: str) -> StanzaParser | Download:
         if cause := no_answer(resources.DEFAULT_RESOURCES_URL):
             raise unavailable(f"{resources.DEFAULT_RESOURCES_URL} does not answer ({cause})") from None
         return Download(f"stanza's '{language}' models", None, fetch)
-    except (ValueError, KeyError, RuntimeError) as error:
+    except (ValueError, KeyError, RuntimeError, UnpicklingError) as error:
         raise BenchError(f"stanza cannot load a parser for the language '{language}': {error}") from error
