@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from scipy.special import softmax
 
+from absa_bench import api
 from absa_bench.data.queries import read_queries
 from absa_bench.errors import BenchError
 from absa_bench.store import Store
@@ -131,3 +132,13 @@ def test_bad_input_names_the_line_and_the_cause(content, message):
     Path("items").write_text(content)
     with pytest.raises(BenchError, match=message):
         read_queries(Path("items"))
+
+
+def test_an_item_is_named_by_its_id(tiny_bert):
+    (run,) = train_here(small_request(tiny_bert, keep_weights=True))
+    stored = run.rows("test", "dev").iloc[3]
+    (row,) = api.predict("vanilla", item=f"demo/{stored['id']}").to_dict("records")
+    assert (row["id"], row["label"]) == (stored["id"], run.record.classes[stored["gold"]])
+    assert [row[f"p_{name}"] for name in run.record.classes] == pytest.approx(softmax(stored["logits"]), abs=1e-4)
+    assert "has no test item 'test-999-0'" in cli("predict vanilla --item demo/test-999-0").stderr
+    assert "Write SUITE/DATASET/ID" in cli("predict vanilla --item test-0-0").stderr

@@ -27,6 +27,20 @@ def test_shipped_runs_are_whole_current_and_small():
     assert sum(file.stat().st_size for file in files) < 25e6
 
 
+def test_the_fair_runs_are_whole_current_and_without_logits():
+    paths = store.Store(shipped_runs("fair")).paths()
+    runs, _ = store.load(paths, whole=True, strict=True)
+    assert len(runs) == len(paths) > 0
+    for run in runs:
+        record = run.record
+        assert (record.recipe, record.encoder, record.limit, record.changes) == ("fair", "minilm", None, {})
+        assert record.model_version == registry.cards()[record.model].version
+        assert run.table["logits"].null_count == len(run.table)
+    assert {cell["recipe"] for cell in table_cells("--results reference:fair --suite complete")} == {"fair"}
+    assert "fair" in cli("table --results reference:fiar").stderr
+    assert "read-only" in cli("run --suite demo --models majority --results reference:fair").stderr
+
+
 def test_only_a_bare_table_shows_them_unasked_and_says_so():
     bare = cli("table")
     table, _, suggestions = bare.stdout.partition("Try next:\n")

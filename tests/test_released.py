@@ -111,3 +111,14 @@ def test_the_shipped_runs_still_answer_their_requests(options, runs, spacy_parse
     assert cli(f"data fetch {options.split()[1]}").exit_code == 0
     result = cli(f"run {options} --recipe quick --seeds 5 --parser {spacy_parser} --results shipped --dry-run")
     assert f"Train     nothing: {runs} runs stored already" in result.stderr
+
+
+@pytest.mark.slow
+def test_the_fair_studys_runs_keep_their_fingerprints(spacy_parser):
+    shutil.copytree(shipped_runs("fair"), "shipped")
+    records = [json.loads(file.read_bytes()) for file in Path("shipped").rglob("run.json")]
+    assert records and cli("data fetch complete").exit_code == 0
+    for model, dataset in {(record["preset"] or record["model"], record["dataset"]) for record in records}:
+        options = f"--models {model} --datasets {dataset} --recipe fair --seeds 1 --parser {spacy_parser}"
+        result = cli(f"run --suite complete {options} --results shipped --dry-run")
+        assert "Train     nothing: 1 run stored already" in result.stderr

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from absa_bench import api
+from absa_bench.api.built_in_items import find_item
 from tests.helpers import ROOT, cli, table_cells
 from tests.made_up_runs import save_seeds
 
@@ -209,19 +210,33 @@ def labelled_rows(latex):
 @pytest.mark.slow(offline=True)
 def test_the_papers_studies_work_at_toy_size(stand_ins):
     for name in ("ghi", "mambaforgcn"):
+        text = (ROOT / f"studies/{name}.toml").read_text("utf-8")
+        # The toy test sets have six items.
+        Path("toy.toml").write_text(re.sub(r"test-(\d+)-0", lambda found: f"test-{int(found[1]) % 6}-0", text), "utf-8")
         for check in ("", "--check"):
-            result = cli(f"study {name} --seeds 1 --set epochs=1 --set precision=float32 {check}")
+            result = cli(f"study toy.toml --seeds 1 --set epochs=1 --set precision=float32 {check}")
             assert result.exit_code == 0, result.output
     written = {path.stem: path.read_bytes() for path in Path("results/paper").iterdir()}
     assert set(written) == {
         *(f"ghi-table-{number}" for number in (1, 2, 3, 4, 5, 7)),
-        *(f"ghi-figure-{number}" for number in (4, 5, "8-k", "8-m", "8-l")),
-        *(f"mambaforgcn-{part}" for part in ("table-2", "table-3", "table-4", "figure-2")),
+        *(f"ghi-figure-{number}" for number in (4, 5, "5-rest14", "8-k", "8-m", "8-l")),
+        *(
+            f"mambaforgcn-{part}"
+            for part in ("table-2", "table-3", "table-4", "table-4-rest14", "table-4-laptop14", "figure-2")
+        ),
         "arts-strategies",
     }
     assert all(content.startswith((b"%PDF", b"% Needs")) for content in written.values())
     rows = [labelled_rows(written[name].decode()) for name in sorted(written) if "table" in name]
-    assert rows == [1, 10, 5, 2, 2, 2, 5, 4, 2]
+    assert rows == [1, 10, 5, 2, 2, 2, 5, 4, 2, 1, 2]
+
+
+@pytest.mark.slow
+def test_the_papers_cases_are_the_items_that_they_name():
+    text = "".join((ROOT / f"studies/{name}.toml").read_text("utf-8") for name in ("ghi", "mambaforgcn"))
+    items = [find_item(name) for name in re.findall(r"main/\w+/test-[\d-]+", text)]
+    aspects = ["Startup times", "food", "madonna", ", paris hilton", "people", "waitress 's", "Performance"]
+    assert [item.aspect for item in items] == aspects
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ def is_model(experiment: Experiment, name: str) -> bool:
     card, preset = registry.models().get(name, (None, None))
     if card and preset and preset.encoder and not preset.settings:
         return (experiment.model, experiment.preset, experiment.encoder) == (card.name, None, preset.encoder)
+    if card and preset and not preset.ablation and (experiment.model, experiment.preset) == (card.name, None):
+        return preset.settings.items() <= experiment.changes.items()  # the same runs, asked for by --set
     return experiment.name == name
 
 

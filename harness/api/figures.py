@@ -15,6 +15,7 @@ from absa_bench.analysis.runs import Filter, Stored, in_folders
 from absa_bench.analysis.scoring import groups_in, score_suite, score_suites
 from absa_bench.analysis.sweeps import find_sweep
 from absa_bench.analysis.table import score_table
+from absa_bench.api.built_in_items import find_item, set_holding
 from absa_bench.api.options import File, Query, as_list, checked
 from absa_bench.api.output import write
 from absa_bench.api.slicing import SlicingOptions, SlicingRequest
@@ -44,6 +45,7 @@ class PlotRequest(TestingRequest, SlicingRequest):
     seed: int | None = None
     text: str | None = None
     aspect: str | None = None
+    item: str | None = None
     parser: str | None = None
 
     @property
@@ -71,8 +73,10 @@ class PlotRequest(TestingRequest, SlicingRequest):
             raise BenchError("--slice, --slice-column, --train and --test are only for `plot slices`.")
         if self.metric != "accuracy" and self.kind == "slices":
             raise BenchError("`plot slices` shows accuracy, since some slices have only one class.")
-        if self.kind == "incidence" and not (self.text and self.aspect):
-            raise BenchError("`plot incidence` needs a sentence: give --text and --aspect.")
+        if self.kind == "incidence" and bool(self.text and self.aspect) == bool(self.item):
+            raise BenchError("`plot incidence` needs a sentence: give --text and --aspect, or else --item.")
+        if self.item:
+            set_holding(self.item)
 
 
 class PlotOptions(TestingOptions, SlicingOptions, total=False):
@@ -83,6 +87,7 @@ class PlotOptions(TestingOptions, SlicingOptions, total=False):
     seed: int | None
     text: str | None
     aspect: str | None
+    item: str | None
     parser: str | None
 
 
@@ -160,7 +165,7 @@ def _from_weights(request: PlotRequest, stored: Stored) -> "Figure":
     if request.kind == "topk":
         runs = kept.with_weights(stored, request.seed)
         return incidence.top_k_distances(runs, lambda run: KeptRun(run, request.parser).explain_test_items())
-    assert request.text and request.aspect
+    items = [find_item(request.item)] if request.item else from_options([request.text or ""], [request.aspect or ""])
     model = KeptRun(kept.one_with_weights(stored, request.seed), request.parser)
-    (explanation,) = model.explain(from_options([request.text], [request.aspect]))
+    (explanation,) = model.explain(items)
     return incidence.heat_map(explanation)

@@ -10,11 +10,13 @@ from pydantic import BeforeValidator
 
 from absa_bench.analysis.cases import as_answers
 from absa_bench.analysis.kept import find_kept_run
+from absa_bench.api.built_in_items import find_item, set_holding
 from absa_bench.api.options import (
     ColumnNames,
     File,
     Filters,
     NameList,
+    Names,
     Query,
     TextList,
     as_columns,
@@ -39,6 +41,7 @@ class PredictRequest(Query):
     runs: NameList
     text: TextList = ()
     aspect: TextList = ()
+    item: NameList = ()
     input: Path | None = None
     labels: Annotated[str | None, BeforeValidator(as_labels)] = None
     columns: Annotated[dict[str, str], BeforeValidator(as_columns)] = {}
@@ -49,11 +52,15 @@ class PredictRequest(Query):
     vectors: Path | None = None
 
     def check(self) -> None:
-        if bool(self.input) == bool(self.text or self.aspect):
-            raise BenchError("Give either --text and --aspect, or --input.")
+        if [bool(self.input), bool(self.text or self.aspect), bool(self.item)].count(True) != 1:
+            raise BenchError("Give either --text and --aspect, or --input, or --item.")
+        for name in self.item:
+            set_holding(name)
 
     def items(self, classes: Iterable[str]) -> list[Item]:
         self.check()
+        if self.item:
+            return [*map(find_item, self.item)]
         if not self.input:
             return from_options(list(self.text), list(self.aspect))
         options = ReadOptions(self.columns, self.skip_bad_rows, self.encoding)
@@ -61,6 +68,7 @@ class PredictRequest(Query):
 
 
 class PredictOptions(Filters, total=False):
+    item: Names
     input: File
     labels: Mapping[object, str] | str | None
     columns: ColumnNames

@@ -56,7 +56,8 @@ Results = Annotated[
     typer.Option(
         metavar="DIR",
         parser=folders.to_read,
-        help="Where runs are stored, or `reference` for the shipped ones; may be repeated.  [default: results]",
+        help="Where runs are stored, or `reference` or `reference:fair` for shipped ones; may be repeated.  "
+        "[default: results]",
     ),
 ]
 ResultsFolder = Annotated[Path, typer.Option(metavar="DIR", parser=folders.to_write, help="Where runs are stored.")]

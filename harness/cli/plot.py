@@ -33,6 +33,7 @@ def plot(
     seed: Seed = None,
     text: Annotated[str | None, typer.Option(metavar="TEXT", help="The sentence, for incidence.")] = None,
     aspect: Annotated[str | None, typer.Option(metavar="TEXT", help="Its aspect.")] = None,
+    item: Annotated[str | None, typer.Option(metavar="SUITE/DATASET/ID", help="Or a built-in test item.")] = None,
     parser: Parser = None,
     slice: common.Slice = None,
     slice_column: common.SliceColumn = None,

@@ -19,6 +19,9 @@ def predict(
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="A run's folder, or its model's name.")],
     text: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A sentence; may be repeated.")] = None,
     aspect: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Its aspect; may be repeated.")] = None,
+    item: Annotated[
+        list[str] | None, typer.Option(metavar="SUITE/DATASET/ID", help="A built-in test item; may be repeated.")
+    ] = None,
     input: Annotated[
         Path | None, typer.Option("--input", metavar="FILE", help="JSON Lines, CSV or TSV with text and aspect.")
     ] = None,

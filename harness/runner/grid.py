@@ -158,7 +158,7 @@ def _point(
         recipe = "fair"
     usual = config_class.model_construct(**recipe_settings(recipe))
     changed = {key for key in chosen if getattr(config, key) != getattr(usual, key, None)}
-    preset, changes = _as_preset(card, config.as_json(changed))
+    preset, changes = _as_preset(card, config.as_json(changed), model.name)
     reads_parse = model.system.reads_parse(config)
     return GridPoint(card, model.system, dataset, recipe, config, preset, changes, parses if reads_parse else None)
 
@@ -187,12 +187,15 @@ def _means_none(config_class: type[SystemConfig], key: str, value: object) -> bo
     return str(value).lower() == "none" and NoneType in types and set(types) <= {NoneType, bool, int, float}
 
 
-def _as_preset(card: Card, changes: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
-    """The preset that explains most of the changes, and the changes that are left."""
+def _as_preset(card: Card, changes: dict[str, Any], asked_for: str) -> tuple[str | None, dict[str, Any]]:
+    """The preset that explains most of the changes, and the changes that are left.
+
+    One that is no ablation must be asked for, so that a sweep over its setting stays under the model's name.
+    """
     fitting = {
         name: preset.settings
         for name, preset in card.presets.items()
-        if preset.settings and preset.settings.items() <= changes.items()
+        if preset.settings and preset.settings.items() <= changes.items() and (preset.ablation or name == asked_for)
     }
     if not fitting:
         return None, changes

@@ -33,11 +33,11 @@ class IncidenceAttention(Attention):
 class StructuralBias(nn.Module):
     """𝓑 of Eq. 5: for each head, a scalar for the length of the path and one for the kind of key."""
 
-    def __init__(self, heads: int, hyperedge_nodes: bool = True) -> None:
+    def __init__(self, heads: int, hyperedge_nodes: bool = True, std: float = 0.02) -> None:
         super().__init__()
-        self.by_path = nn.Parameter(0.02 * torch.randn(UNREACHABLE + 1, heads))
+        self.by_path = nn.Parameter(std * torch.randn(UNREACHABLE + 1, heads))
         # A token, then the edge types. Among tokens alone it would cancel in the softmax.
-        self.by_kind = nn.Parameter(0.02 * torch.randn(1 + EDGE_TYPES, heads)) if hyperedge_nodes else None
+        self.by_kind = nn.Parameter(std * torch.randn(1 + EDGE_TYPES, heads)) if hyperedge_nodes else None
 
     def forward(self, graph: Hypergraph) -> Tensor:
         """(B, H, N, N + E)"""
@@ -55,7 +55,9 @@ class Graphormer(Attention):
     def __init__(self, width: int, heads: int, config: GHIConfig) -> None:
         super().__init__(width, heads, config.dropout)
         self.norm = nn.LayerNorm(width)
-        self.structure = StructuralBias(heads, config.hyperedge_nodes) if config.structural_bias else None
+        self.structure = (
+            StructuralBias(heads, config.hyperedge_nodes, config.bias_std) if config.structural_bias else None
+        )
         self.hyperedge_nodes = config.hyperedge_nodes
 
     def forward(self, h: Tensor, sentence: Rows, rows: Rows, z: Tensor | None, graph: Hypergraph) -> Tensor:

@@ -3,10 +3,12 @@
 import re
 
 import pytest
+import torch
 
-from absa_bench import registry
+from absa_bench import api, registry
 from absa_bench.runner.plan import make_plan
 from tests.helpers import build, small_request
+from tests.made_up_runs import save_run
 
 ATTENTION, MAMBA = r"formers\.\d\.attention.*", r"formers\.\d\.mamba.*"
 REMOVED = {
@@ -22,7 +24,7 @@ REMOVED = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name, (_, preset) in registry.models().items() if preset.settings])
+@pytest.mark.parametrize("name", sorted(set(registry.with_ablations(tuple(registry.cards()))) - set(registry.cards())))
 def test_a_preset_removes_its_parameters(name, tiny_bert):
     full, ablated = (set(build(each, tiny_bert).state_dict()) for each in (registry.find_model(name)[0].name, name))
     assert full - ablated == {key for key in full if re.fullmatch(REMOVED[name], key)} != set()
@@ -34,3 +36,20 @@ def test_a_preset_and_its_settings_are_one_run(tiny_bert):
     by_value = make_plan(small_request(tiny_bert, "fusion=none", "attention=false", models=("mambaforgcn",)))
     assert by_name.experiments == by_value.experiments
     assert by_value.experiments[0].preset == "mamba4absa"
+
+
+def test_strong_biases_are_the_usual_ones_scaled(tiny_bert):
+    usual, strong = (build(name, tiny_bert).state_dict() for name in ("ghi", "ghi-strong-bias"))
+    assert any(".structure." in key for key in usual)
+    for key, values in usual.items():
+        torch.testing.assert_close(strong[key], values * 50 if ".structure." in key else values)
+
+
+def test_a_reading_shares_its_runs_with_a_sweep_but_does_not_rename_it(tiny_bert):
+    (by_name,) = make_plan(small_request(tiny_bert, models=("mambaforgcn-sentence",))).experiments
+    (by_value,) = make_plan(small_request(tiny_bert, "pooling=sentence", models=("mambaforgcn",))).experiments
+    assert by_name.fingerprint == by_value.fingerprint
+    assert (by_name.name, by_value.name) == ("mambaforgcn-sentence", "mambaforgcn")
+    save_run(70, model="mambaforgcn", changes={"pooling": "sentence"})
+    save_run(80, model="mambaforgcn")
+    assert api.table(models="mambaforgcn-sentence").query("metric == 'accuracy'")["mean"].tolist() == [70]

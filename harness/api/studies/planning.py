@@ -89,7 +89,9 @@ def _check_output(output: Output, plans: list["Plan"]) -> None:
 
     wanted = request.filter
     if isinstance(request, PredictRequest):
-        request.items(name for each in experiments for name in each.classes)
+        request.check()
+        if not request.item:  # built-in data is not downloaded for a plan
+            request.items(name for each in experiments for name in each.classes)
         wanted = replace(wanted, models=tuple(name for name in request.runs if not Path(name).is_dir()))
     suites = check_filter(wanted, experiments, "this study")
     kept = [each for each in experiments if wanted.keeps(each, suites)]

@@ -1,0 +1,24 @@
+"""Test items of the built-in data, named as SUITE/DATASET/ID."""
+
+from absa_bench import registry
+from absa_bench.data.item import Item
+from absa_bench.data.splits import read_test_set
+from absa_bench.errors import BenchError
+from absa_bench.spec import TestSet
+
+
+def find_item(name: str) -> Item:
+    target, _, item_id = name.rpartition("/")
+    for item in read_test_set(set_holding(name)):
+        if item.id == item_id:
+            return item
+    raise BenchError(f"{target} has no test item '{item_id}'. `absa-bench data show {target}` prints their ids.")
+
+
+def set_holding(name: str) -> TestSet:
+    """Reads no data."""
+    target, _, item_id = name.rpartition("/")
+    if not (target and item_id):
+        raise BenchError(f"Cannot read --item '{name}'. Write SUITE/DATASET/ID, as in main/rest14/test-19-0.")
+    suite, dataset = registry.find_one(target)
+    return dataset.test_set(suite.test_set)
