@@ -6,7 +6,7 @@ usage() {
     cat <<'TEXT'
 Usage: ./run_all.sh JOB [OPTIONS]
 
-  demo       train four models on the embedded data and print their table; OPTIONS go to `absa-bench run`
+  demo       train four models on the embedded data, and write results/demo.html; OPTIONS go to `absa-bench run`
   test       run the tests; OPTIONS go to pytest (-m "" adds the slow ones)
   paper      run the papers' whole grid and write its tables; OPTIONS go to `absa-bench study`
   reference  train the shipped runs that are missing, into results/reference; OPTIONS as for paper
@@ -36,8 +36,21 @@ setup() {
 }
 
 demo() {
-    [[ " $*" == *" --models"* ]] || set -- --models vanilla,aspect-mean,ghi,mambaforgcn "$@"
+    local baseline=() results=results word previous=
+    if [[ " $*" != *" --models"* ]]; then
+        set -- --models vanilla,aspect-mean,ghi,mambaforgcn "$@"
+        baseline=(--baseline vanilla)
+    fi
     absa-bench run --suite demo "$@"
+    for word; do
+        case $previous:$word in
+            *:--dry-run | *:--help) return ;;
+            --results:*) results=$word ;;
+            *:--results=*) results=${word#*=} ;;
+        esac
+        previous=$word
+    done
+    absa-bench report --suite demo ${baseline[@]+"${baseline[@]}"} --results "$results" --output "$results/demo.html"
 }
 
 # A failed training in the first study does not stop the second.

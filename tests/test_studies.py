@@ -249,7 +249,26 @@ def test_the_papers_cases_are_the_items_that_they_name():
         ),
         (["reference", "--dry-run"], 0, [["study", "reference", "--results", "results/reference", "--dry-run"]]),
         (["demo"], 1, [["run", "--suite", "demo", "--models", "vanilla,aspect-mean,ghi,mambaforgcn"]]),
-        (["demo", "--models", "mlfm"], 0, [["run", "--suite", "demo", "--models", "mlfm"]]),
+        (
+            ["demo", "--models", "mlfm"],
+            0,
+            [
+                ["run", "--suite", "demo", "--models", "mlfm"],
+                ["report", "--suite", "demo", "--results", "results", "--output", "results/demo.html"],
+            ],
+        ),
+        *(
+            (
+                ["demo", "--models", "mlfm", *words],
+                0,
+                [
+                    ["run", "--suite", "demo", "--models", "mlfm", *words],
+                    ["report", "--suite", "demo", "--results", "a b", "--output", "a b/demo.html"],
+                ],
+            )
+            for words in (["--results", "a b"], ["--results=a b"])
+        ),
+        (["demo", "--models", "mlfm", "--dry-run"], 0, [["run", "--suite", "demo", "--models", "mlfm", "--dry-run"]]),
     ],
 )
 def test_run_all_calls_just_these_commands(words, status, calls, tmp_path):

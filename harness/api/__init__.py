@@ -11,6 +11,7 @@ from absa_bench.api.judging import check, claim, compare, verify
 from absa_bench.api.listing import list_names as list  # noqa: F401 (not in __all__, where it would hide the builtin)
 from absa_bench.api.machine import doctor
 from absa_bench.api.prediction import predict
+from absa_bench.api.reporting import report
 from absa_bench.api.studies import study, study_from
 from absa_bench.api.tables import check_table, predictions, table
 from absa_bench.api.training import run
@@ -31,6 +32,7 @@ __all__ = [
     "plot",
     "predict",
     "predictions",
+    "report",
     "run",
     "show",
     "study",

@@ -2,7 +2,21 @@
 
 import typer
 
-from absa_bench.cli import breakdown, claim, data, importing, judge, listing, machine, plot, predict, run, study, table
+from absa_bench.cli import (
+    breakdown,
+    claim,
+    data,
+    importing,
+    judge,
+    listing,
+    machine,
+    plot,
+    predict,
+    report,
+    run,
+    study,
+    table,
+)
 from absa_bench.cli.common import Commands
 
 app = typer.Typer(
@@ -25,6 +39,7 @@ app.command()(claim.claim)
 app.command()(judge.check)
 app.command("import")(importing.import_predictions)
 app.command()(plot.plot)
+app.command()(report.report)
 app.command()(predict.predict)
 app.command("list")(listing.list_names)
 app.command()(machine.doctor)

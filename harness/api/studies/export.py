@@ -2,12 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomli_w
 
 from absa_bench.analysis.rows import ExperimentRuns, group_runs, grouped
-from absa_bench.analysis.runs import Filter, find_runs
+from absa_bench.analysis.runs import Filter, Stored, find_runs
 from absa_bench.api.studies.seeking import find_by_hash
 from absa_bench.data.parsers import parser_option
 from absa_bench.download import recall
@@ -28,12 +28,26 @@ Section = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
+class Exported(NamedTuple):
+    text: str
+    remarks: list[str]  # which the text also has, as comments
+
+
 def study_text(folder: Path) -> str:
     stored = find_runs([folder], Filter())
+    if (study := study_of(stored)) is None:
+        raise BenchError(f"{folder} holds only imported predictions, which a study cannot make again.")
+    for remark in study.remarks:
+        log.warning("%s", remark)
+    return study.text
+
+
+def study_of(stored: Stored) -> Exported | None:
+    """None if all the predictions were imported."""
     groups = group_runs(stored.runs, stored.failures)
     repeatable = [group for group in groups if not group.experiment.imported]
     if not repeatable:
-        raise BenchError(f"{folder} holds only imported predictions, which a study cannot make again.")
+        return None
     remarks = list(stored.notes.values())
     if imports := listed(group.label for group in groups if group.experiment.imported):
         remarks.append(f"Left out, since their predictions were made elsewhere: {imports}.")
@@ -47,10 +61,8 @@ def study_text(folder: Path) -> str:
         sections = [{key: value for key, value in section.items() if key != "parser"} for section in sections]
 
     remarks = list(dict.fromkeys(remarks))
-    for remark in remarks:
-        log.warning("%s", remark)
     comments = "".join(f"# {' '.join(line.split())}\n" for line in [*HEADER, *remarks])
-    return "\n".join([comments, tomli_w.dumps(document), *map(_as_toml, sections)])
+    return Exported("\n".join([comments, tomli_w.dumps(document), *map(_as_toml, sections)]), remarks)
 
 
 def _sections(group: ExperimentRuns, remarks: list[str]) -> list[Section]:
