@@ -39,6 +39,7 @@ Recipe = Annotated[
 ]
 Suites = Annotated[list[str] | None, list_option("Only these suites.")]
 Ablations = Annotated[bool, typer.Option("--ablations", help="Add the ablations of the named models.")]
+AllVersions = Annotated[bool, typer.Option("--all-versions", help="Of your own models, older ones too.")]
 Baseline = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Test the others against it; 'ghi top_k=2' names one of its rows.")
 ]

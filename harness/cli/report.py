@@ -21,7 +21,7 @@ def report(
     ablations: common.Ablations = False,
     encoders: common.Encoders = None,
     recipe: common.Recipe = None,
-    all_versions: Annotated[bool, typer.Option("--all-versions", help="Of your own models, older ones too.")] = False,
+    all_versions: common.AllVersions = False,
     select: common.Select = None,
     overall: common.Overall = False,
     margin: common.Margin = 1.0,

@@ -29,7 +29,7 @@ def table(
         list[str] | None, typer.Option(metavar="OLD=NEW", help="Of a model, row, encoder or data set; may be repeated.")
     ] = None,
     published: Annotated[bool, typer.Option("--published", help="Add the papers' figures as rows.")] = False,
-    all_versions: Annotated[bool, typer.Option("--all-versions", help="Of your own models, older ones too.")] = False,
+    all_versions: common.AllVersions = False,
     form: common.Format = None,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write to this file, or to its marked blocks if it has any.")

@@ -35,7 +35,8 @@ def test_findings_name_the_leader_and_the_significant_differences():
     save_seeds(30, 31, 32, model="dagcn")
     said = words(api.report(baseline="vanilla"), "scores")
     assert "Highest mean accuracy: GHI on Rest14 (91.00)." in said
-    assert "Against Vanilla, 3 tests found a gain in 1 (GHI on Rest14) and a loss in 1 (DAGCN on Rest14)." in said
+    assert "Against Vanilla, 3 tests of accuracy found a gain in 1 (GHI on Rest14)" in said
+    assert "and a loss in 1 (DAGCN on Rest14)." in said
     assert "GHI. Rest14: +30.00, a gain." in said
     assert "No difference is tested here" in words(api.report(), "scores")
 

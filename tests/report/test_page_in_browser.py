@@ -141,9 +141,9 @@ def test_an_arts_item_shows_its_variants_together(page):
     api.report("report.html", suite="arts")
     visit(page, view="items", slice="revnon")
     follow(page, page.get_by_role("link", name="with its variants").nth(1).click)
-    facts = [text.split(" · ")[1:] for text in page.locator(".about").all_inner_texts()]
+    facts = [text.split(" · ")[1:] for text in page.locator(".about").all_text_contents()]
     assert facts == [["4", "source"], ["5", "revtgt"], ["6", "revnon"], ["7", "adddiff"]]
-    assert [text[0] for text in page.locator(".votes dt").all_inner_texts()] == list("✓✓✗✗")
+    assert [text[0] for text in page.locator(".votes dt").all_text_contents()] == list("✓✓✗✗")
 
 
 def test_markup_is_inert_in_every_view(page):

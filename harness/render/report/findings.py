@@ -70,7 +70,8 @@ def _tests_in_sum(cells: list[Cell], names: RowNames) -> str:
         where = "; ".join(f"{names[row[0].group.row]} on {listed(map(place_name, row))}" for row in by_row)
         if where:
             said.append(f"a {kind} in {kinds[kind]} ({where})")
-    return f"{against}, {counted(len(found), 'test')} found {' and '.join(said) or 'no significant difference'}."
+    tests = f"{counted(len(found), 'test')} of {METRICS[cells[0].place.metric].name}"
+    return f"{against}, {tests} found {' and '.join(said) or 'no significant difference'}."
 
 
 def _blind_rows(scores: SuiteScores, names: RowNames) -> str | None:

@@ -16,9 +16,10 @@ function drawSlices(section, state, testSet) {
 
 function sliceRow(testSet, slice, scores) {
   const middle = scores.reduce((sum, score) => sum + score.mean, 0) / scores.length;
-  const cells = scores.map(({ mean, text }, index) => {
+  const cells = scores.map(({ metric, mean, text }, index) => {
     const link = itemsLink(testSet, { slice: slice.name, wrong: testSet.models[index].name }, text);
-    return shadedCell(mean > middle, Math.abs(mean - middle) / FULL_SHADE, link);
+    const isBetter = metric === "same_label" ? mean < middle : mean > middle;
+    return shadedCell(isBetter, Math.abs(mean - middle) / FULL_SHADE, link);
   });
   return [itemsLink(testSet, { slice: slice.name }, slice.name), html("td", {}, `${slice.items.length}`), ...cells];
 }
