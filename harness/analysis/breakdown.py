@@ -52,7 +52,8 @@ def break_down(
             sliced.append((slice_cells(ours, slicer.of(ours)), their_cells))
         baselines = {cell: other for own, others in sliced if others for cell, other in zip(own, others, strict=True)}
         every_cell = [cell for own, others in sliced for cell in (*own, *others)]
-        tested = paired.with_statistics(every_cell, baselines, intervals=True, margin=margin)
+        small = {cell for cell in every_cell if is_too_small(cell)}
+        tested = paired.with_statistics(every_cell, baselines, intervals=True, margin=margin, untestable=small)
         with_statistics = dict(zip(every_cell, tested, strict=True)).__getitem__
         breakdowns += [Breakdown([*map(with_statistics, own)], [*map(with_statistics, other)]) for own, other in sliced]
     if not breakdowns:
@@ -78,6 +79,11 @@ def slice_cells(cell: Cell, masks: Masks) -> list[Cell]:
             plain = replace(cell, dev_scores=[], dev_selected_scores=[], sample=None, comparison=None)
             cells.append(replace(plain, place=place, answers=answers, scores=scores))
     return cells
+
+
+def is_too_small(cell: Cell) -> bool:
+    """For an interval or a test. A few sentences cannot show how others would differ."""
+    return cell.place.slice != ALL.name and cell.answers.n_sentences < FEWEST_SENTENCES
 
 
 def confusion(cell: Cell) -> NDArray[np.float64]:
@@ -130,15 +136,13 @@ def _pairs(cells: list[Cell], a: str, b: str | None) -> dict[Cell, Cell | None]:
     baselines = named_baselines(ours + [cell for cell in cells if is_named(cell.experiment, b)], b)
     pairs: dict[Cell, Cell | None] = {}
     for cell in ours:
-        if baseline := baselines[cell]:
-            if cell.answers.key != baseline.answers.key:
-                raise BenchError(
-                    f"Cannot compare {a} with {b} on {cell.place.dataset}: their test items or gold labels differ."
-                )
+        baseline = baselines[cell]
+        if baseline and baseline.answers.key == cell.answers.key:
             pairs[cell] = baseline
         else:
+            cause = "their test items or gold labels differ" if baseline else f"{b} has no such run"
             where = f"{cell.suite.name}/{cell.place.dataset}"
-            log.warning("Left out: %s on %s, where %s has no such run.", cell.group.described, where, b)
+            log.warning("%s is not set against %s on %s: %s.", cell.group.described, b, where, cause)
     return pairs
 
 

@@ -48,6 +48,10 @@ class Answers:
         numbers, _ = pd.factorize(self.items["cluster"], sort=True)
         return numbers
 
+    @property
+    def n_sentences(self) -> int:
+        return len(np.unique(self.sentences))
+
     @cached_property
     def key(self) -> str:
         """Equal for the same ids, sentences and gold labels, in any order."""

@@ -60,6 +60,8 @@ def compare(stored: Stored, a: str, b: str, items: int, view: View) -> Compared:
             cells = best_on_dev(
                 [cell for cell in cells if is_named(cell.experiment, a) or is_named(cell.experiment, b)]
             )
+            # Trials that lost on dev are no other rows that the pair could have been picked from.
+            every_cell = cells + [cell for cell in every_cell if cell not in pair]
         ours, theirs = _one_row(cells, a), _one_row(cells, b)
         lacking += [f"{b} has no finished run on {suite.name}/{place.dataset}" for place in ours if place not in theirs]
         lacking += [f"{a} has no finished run on {suite.name}/{place.dataset}" for place in theirs if place not in ours]

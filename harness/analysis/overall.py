@@ -57,10 +57,12 @@ def _lacking(parts: list[Cell], datasets: list[str]) -> str | None:
     seeds = {part.place.dataset: part.group.seeds for part in parts if part.scores}
     if absent := [dataset for dataset in datasets if dataset not in seeds]:
         return f"it has no run on {listed(absent)}"
+    if parts[0].experiment.deterministic and len({*map(len, seeds.values())}) == 1:
+        return None  # whatever its seeds' numbers
     every_seed = sorted({seed for numbers in seeds.values() for seed in numbers})
     gaps = {dataset: [seed for seed in every_seed if seed not in numbers] for dataset, numbers in seeds.items()}
     if any(gaps.values()):
         return "it lacks " + "; ".join(f"seed {listed(gap)} on {dataset}" for dataset, gap in gaps.items() if gap)
-    if len(every_seed) < FEWEST_SEEDS and not parts[0].experiment.deterministic:
+    if len(every_seed) < FEWEST_SEEDS:
         return f"it takes {FEWEST_SEEDS} seeds or more"
     return None

@@ -1,6 +1,6 @@
 """Gives cells their resamples, and their corrected tests against a baseline."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -20,22 +20,32 @@ Baselines = Mapping[Cell, Cell | None]  # for each cell that is to be compared; 
 
 
 def with_statistics(
-    cells: list[Cell], baselines: Baselines, *, intervals: bool = False, margin: float = MARGIN
+    cells: list[Cell],
+    baselines: Baselines,
+    *,
+    intervals: bool = False,
+    margin: float = MARGIN,
+    untestable: Collection[Cell] = (),
 ) -> list[Cell]:
-    """The cells of one suite, with their comparisons. Resampling is slow, so without `intervals` only those get it."""
+    """The cells of one suite, with their comparisons. Resampling is slow, so without `intervals` only those get it.
+
+    Those that are `untestable` get a difference, but no interval or test.
+    """
     obstacles = {cell: _obstacle(cell, baseline) for cell, baseline in baselines.items()}
     pairs = {cell: baseline for cell, baseline in baselines.items() if baseline and cell.scores and not obstacles[cell]}
     samples = _samples([*pairs, *pairs.values(), *(cells if intervals else [])])
 
     estimates = {cell: difference(samples[cell], samples[baseline]) for cell, baseline in pairs.items()}
-    tested = {cell: estimates[cell] for cell in pairs if cell.group.is_testable and pairs[cell].group.is_testable}
+    testable = [cell for cell in pairs if cell not in untestable]
+    tested = {cell: estimates[cell] for cell in testable if cell.group.is_testable and pairs[cell].group.is_testable}
+    shown = {cell: sample for cell, sample in samples.items() if cell not in untestable}
     corrected = _corrected(tested)
     comparisons = {}
     for cell, baseline in pairs.items():
         p_holm, family = corrected.get(cell, (None, 0))
-        are_single_runs = cell not in tested and len(cell.scores) == len(baseline.scores) == 1
+        are_single_runs = cell in shown and cell not in tested and len(cell.scores) == len(baseline.scores) == 1
         comparisons[cell] = Comparison(
-            baseline=replace(baseline, sample=samples[baseline]),
+            baseline=replace(baseline, sample=shown.get(baseline)),
             diff=estimates[cell].value,
             estimate=tested.get(cell),
             p_holm=p_holm,
@@ -44,7 +54,7 @@ def with_statistics(
             of_two_runs=estimates[cell] if are_single_runs else None,
         )
     return [
-        replace(cell, sample=samples.get(cell), comparison=comparisons.get(cell), why_not_compared=obstacles.get(cell))
+        replace(cell, sample=shown.get(cell), comparison=comparisons.get(cell), why_not_compared=obstacles.get(cell))
         for cell in cells
     ]
 

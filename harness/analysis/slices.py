@@ -19,8 +19,10 @@ ONE_LABEL, MIXED = "one-label", "mixed"
 BY_SENTENCE = (ONE_LABEL, MIXED, "single-aspect")
 BY_TRAINING = ("seen", "seen-other-label", "unseen")
 BY_LENGTH = ("short", "medium", "long")
+NEGATIONS = {"no", "not", "n't", "never", "none", "nothing", "nobody", "neither", "nor", "cannot", "without"}
+WITHOUT_APOSTROPHE = {"dont", "doesnt", "didnt", "cant", "wont", "isnt", "wasnt"}
 CUES = {
-    "negation": {"no", "not", "n't", "never", "none", "nothing", "nobody", "neither", "nor", "cannot", "without"},
+    "negation": NEGATIONS | WITHOUT_APOSTROPHE,
     "contrast": {"but", "however", "although", "though", "yet", "whereas", "despite", "except"},
 }
 RESERVED = (ALL.name, *BY_SENTENCE, *BY_TRAINING, *BY_LENGTH, *CUES)

@@ -15,6 +15,7 @@ from absa_bench.errors import BenchError
 from absa_bench.spec import Suite
 from absa_bench.stats.findings import MARGIN
 from absa_bench.suites.published import Published, published
+from absa_bench.wording import listed
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +50,14 @@ def score_table(stored: Stored, view: View) -> list[SuiteScores]:
         _check_baseline(view.baseline, [cell for cells in by_suite.values() for cell in cells])
     scores = []
     for suite, cells in by_suite.items():
+        every_trial, untested = cells, []
         if view.best_on_dev:
             cells = best_on_dev(cells)
         if view.baseline:
             against = baselines.named_baselines(cells, view.baseline)
         else:
             against = baselines.full_models(cells, of_own_models=view.own_ablations)
+            untested = _parted_from_full_model(every_trial, cells, against) if view.best_on_dev else []
         if view.overall:
             overall = overall_cells(cells)
             cells, against = cells + overall, {**against, **overall_baselines(overall, against)}
@@ -64,10 +67,16 @@ def score_table(stored: Stored, view: View) -> list[SuiteScores]:
                 suite=suite,
                 cells=paired.with_statistics(cells, against, intervals=view.intervals, margin=view.margin),
                 published=_published(suite, cells, view),
-                notes=[note for model, note in stored.notes.items() if model in models],
+                notes=[note for model, note in stored.notes.items() if model in models] + untested,
             )
         )
     return scores
+
+
+def _parted_from_full_model(every_trial: list[Cell], best: list[Cell], against: paired.Baselines) -> list[str]:
+    before = {cell.group for cell, baseline in baselines.full_models(every_trial).items() if baseline}
+    labels = listed(cell.group.label for cell in best if cell.group in before and not against.get(cell))
+    return [f"No difference is given for {labels}: the full model's best trial has other settings."] if labels else []
 
 
 def _check_baseline(baseline: str, cells: list[Cell]) -> None:

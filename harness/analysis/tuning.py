@@ -43,6 +43,8 @@ def _model_of(cell: Cell) -> object:
 def _best(trials: list[Trial]) -> Trial:
     """By the mean over seeds, and then over data sets. On a tie, the row with the fewest changed settings wins."""
     name = trials[0][0].experiment.name
+    # The survivors of a trial with failed seeds would flatter it.
+    trials = [trial for trial in trials if not any(cell.group.failures for cell in trial)] or trials
     by_trial = [{cell.place.dataset: cell.group for cell in trial if cell.group.runs} for trial in trials]
     finished = [(trial, groups) for trial, groups in zip(trials, by_trial, strict=True) if groups]
     if not finished:
@@ -60,6 +62,8 @@ def _best(trials: list[Trial]) -> Trial:
             raise BenchError(
                 f"--best-on-dev needs a dev split, and some runs of {name} have none. Sweep under `quick`."
             )
+        if len({len(groups[dataset].runs) for _, groups in finished}) > 1:
+            log.warning("The trials of %s on %s differ in their number of seeds, so luck favours some.", name, dataset)
         if len({record.n_dev for record in records}) > 1:
             raise BenchError(f"--best-on-dev cannot choose among rows of {name} that have different dev splits.")
 

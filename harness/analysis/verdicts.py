@@ -81,7 +81,9 @@ def _pooled_spread(cell: Cell, cells: list[Cell]) -> tuple[float, int]:
     def terms(each: Cell) -> object:
         return each.place, each.experiment.encoder, each.experiment.recipe, each.experiment.limit
 
-    spreads = [Spread.of(each.scores) for each in cells if terms(each) == terms(cell) and len(each.scores) > 1]
+    # One diverged seed of another row would put any figure within reach.
+    sound = [each for each in cells if each is cell or not (each.outlying_seeds or each.collapsed_seeds)]
+    spreads = [Spread.of(each.scores) for each in sound if terms(each) == terms(cell) and len(each.scores) > 1]
     df = sum(spread.seeds - 1 for spread in spreads)
     pooled = sum(spread.variance * (spread.seeds - 1) for spread in spreads) / df if df else 0.0
     return max(pooled, Spread.of(cell.scores).variance), df

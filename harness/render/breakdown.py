@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from absa_bench.analysis.breakdown import Breakdown, class_scores, confusion, fixed_and_broken
-from absa_bench.analysis.cells import Cell
+from absa_bench.analysis.breakdown import Breakdown, class_scores, confusion, fixed_and_broken, is_too_small
+from absa_bench.analysis.cells import FEWEST_SENTENCES, Cell
 from absa_bench.metrics import METRICS, SENTENCE_METRICS
 from absa_bench.render import captions
 from absa_bench.render.differences import TWO_RUNS, signed
@@ -14,6 +14,7 @@ from absa_bench.render.notes import notes_on
 from absa_bench.render.records import cell_record
 from absa_bench.render.sheet import ABSENT, Document, Entry, Records, Row, Table, interval_text, p_text, with_spread
 from absa_bench.spec import ALL
+from absa_bench.wording import listed
 
 NO_ANSWER = "no answer"
 EXPLORATORY = "slices overlap, and are exploratory"
@@ -59,7 +60,7 @@ def side_names(breakdown: Breakdown, names: Names) -> list[str]:
 
 def _record(cell: Cell) -> dict[str, Any]:
     n_fixed, n_broken = fixed_and_broken(cell) or (None, None)
-    record = cell_record(cell) | {"n_sentences": _sentences(cell), "n_fixed": n_fixed, "n_broken": n_broken}
+    record = cell_record(cell) | {"n_sentences": cell.answers.n_sentences, "n_fixed": n_fixed, "n_broken": n_broken}
     if cell.place.metric == "same_label":  # of which more is no gain
         record["finding"] = None
     if cell.place[1:] != (ALL.name, "accuracy"):
@@ -89,7 +90,7 @@ def _accuracies(breakdown: Breakdown, names: Names, more_notes: list[str]) -> Ta
         headings=[("", heading) for heading in headings],
         rows=rows,
         marks=marks,
-        notes=[*notes_on(sides(breakdown), names), *more_notes],
+        notes=[*notes_on(sides(breakdown), names), *_limits(breakdown), *more_notes],
     )
 
 
@@ -141,7 +142,7 @@ def _score_headings(breakdown: Breakdown, names: Names) -> list[str]:
 def _scores(cell: Cell) -> list[Entry]:
     """Alone, the interval is that of the score. Against a baseline, it is that of the difference."""
     if not (comparison := cell.comparison):
-        return [_mean(cell), Entry(interval_text(cell.interval))]
+        return [_mean(cell), Entry(interval_text(cell.interval) or ABSENT)]
     estimate = comparison.estimate or comparison.of_two_runs
     interval = interval_text(estimate.interval(), "+") if estimate else ABSENT
     return [
@@ -167,5 +168,11 @@ def _marks(breakdown: Breakdown) -> list[str]:
     return [EXPLORATORY]
 
 
-def _sentences(cell: Cell) -> int:
-    return int(cell.answers.sentences.max()) + 1
+def _limits(breakdown: Breakdown) -> list[str]:
+    small = listed(cell.place.slice for cell in breakdown.cells if is_too_small(cell))
+    alike = listed(cell.place.slice for cell in breakdown.cells if cell.has_no_variance)
+    limits = {
+        f"No interval or test is given on fewer than {FEWEST_SENTENCES} sentences": small,
+        "An interval is a point, and too narrow, where these seeds and items show no variance at all": alike,
+    }
+    return [f"{limit}: {slices}." for limit, slices in limits.items() if slices]

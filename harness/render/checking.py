@@ -12,10 +12,13 @@ from absa_bench.render.committed import Cells, written_tables
 from absa_bench.render.names import PRINTED_DATASETS, PRINTED_ENCODERS
 from absa_bench.render.sheet import Entry, Row, Table
 
-TOKEN = re.compile(r"<|\*|-?\d+(?:\.\d+)*|failed|undecided|\bgains?\b|\bloss\b|\bdifference\b")
+TOKEN = re.compile(r"<|\*|-?\d+(?:\.\d+)*|failed")
+STARS = re.compile("[\N{ASTERISK OPERATOR}\N{STAR OPERATOR}\N{BLACK STAR}\N{HEAVY ASTERISK}\N{FULLWIDTH ASTERISK}]")
 HEADING_WORDS = {"acc": "acc", "accuracy": "acc", "f1": "f1", "ars": "ars", "dev": "dev", "holm": "holm"}
 HEADING_WORDS |= {word: word for word in ("implicit", "explicit", "source", "revtgt", "revnon", "adddiff")}
 HEADING_WORDS |= {name: name for name in PRINTED_DATASETS}
+HEADING_WORDS |= dict.fromkeys(("rest", "res", "restaurant", "restaurants"), "rest")
+HEADING_WORDS |= dict.fromkeys(("laptop", "lap", "laptops"), "laptop")
 
 
 def faults_in(text: str, form: str, *due: list[Table]) -> list[str]:
@@ -24,9 +27,11 @@ def faults_in(text: str, form: str, *due: list[Table]) -> list[str]:
     waiting = [_Written(cells, form) for cells in written]
     faults: list[str] = []
     for namings in zip(*due, strict=True):
+        check = _TableCheck(namings)
+        if namings[0].optional and not (waiting and check.has_columns_of(waiting[0])):
+            continue
         if not waiting:
             return [f"it has {len(written)} tables, and these options give more"]
-        check = _TableCheck(namings)
         faults += check.take(waiting.pop(0))
         while form == "latex" and waiting and check.goes_on_in(waiting[0]):  # a long table becomes several floats
             faults += check.take(waiting.pop(0))
@@ -67,12 +72,13 @@ class _TableCheck:
             return
         if not written.headings_line_up:
             yield f"{self.table.title}: its two lines of headings cover different numbers of columns"
-        for index, heading in enumerate(written.headings[labels:]):
-            names = [" ".join(naming.headings[index]).strip() for naming in self.namings]
-            if not _may_stand_for(heading, names, HEADING_WORDS):
-                yield f"{self.table.title}: it has the column '{heading}' where the runs give '{names[0]}'"
+        yield from self._heading_faults(written.headings[labels:])
         for line in written.rows:
             yield from self._row_faults(line[:labels], line[labels:])
+
+    def has_columns_of(self, written: _Written) -> bool:
+        labels = len(written.headings) - len(self.table.headings)
+        return labels >= 1 and not any(self._heading_faults(written.headings[labels:]))
 
     def goes_on_in(self, written: _Written) -> bool:
         labels = len(written.headings) - len(self.table.headings)
@@ -85,6 +91,12 @@ class _TableCheck:
         for index in self.unseen:
             if not self.table.rows[index].optional:
                 yield f"{self._where(index)}: this row is missing"
+
+    def _heading_faults(self, headings: list[str]) -> Iterator[str]:
+        for index, heading in enumerate(headings):
+            names = [" ".join(naming.headings[index]).strip() for naming in self.namings]
+            if not _may_stand_for(heading, names, HEADING_WORDS):
+                yield f"{self.table.title}: it has the column '{heading}' where the runs give '{names[0]}'"
 
     def _row_faults(self, labels: list[str], cells: list[str]) -> Iterator[str]:
         named = [index for index in self.unseen if self._is_named(index, labels)]
@@ -103,8 +115,9 @@ class _TableCheck:
         if len(cells) != len(entries):
             yield f"{self._where(index)}: it has {len(cells)} cells, and the runs give {len(entries)}"
             return
-        for heading, cell, entry in zip(self.table.headings, cells, entries, strict=True):
-            if _tokens(cell) != _tokens(_text(entry)):
+        for place, (heading, cell, entry) in enumerate(zip(self.table.headings, cells, entries, strict=True)):
+            compared = _key if self.table.is_prose(place) else _tokens  # every word of a finding counts
+            if compared(cell) != compared(_text(entry)):
                 column = " ".join(heading).strip()
                 yield f"{self._where(index)}, {column}: it has '{cell}', and the runs give '{_text(entry)}'"
 
@@ -126,7 +139,12 @@ class _TableCheck:
     def _rest_fits(self, index: int, labels: list[str]) -> bool:
         """The encoder, the recipe and the score's name, where the table has them."""
         known = {_key(label) for row in self._rows(index) for label in row.labels[1:]}
-        return all(_key(label) in known for label in labels[1:])
+        rest = labels[1:]
+        if rest and self.table.prose_columns:  # a list of tests, whose last label is a heading of the scores' table
+            *rest, score = rest
+            if not _may_stand_for(score, [row.labels[-1] for row in self._rows(index)], HEADING_WORDS):
+                return False
+        return all(_key(label) in known for label in rest)
 
     def _where(self, index: int) -> str:
         return f"{self.table.title}, {' '.join(self.table.rows[index].labels)}"
@@ -138,7 +156,7 @@ def _may_stand_for(text: str, names: list[str], known_words: dict[str, str]) -> 
         return True
 
     def meanings(name: str) -> list[str]:
-        words = re.findall(r"[^\W_]+", name.lower())
+        words = re.findall(r"[^\W\d_]+|\d+", name.lower())
         phrases = ["".join(words[start:end]) for start in range(len(words)) for end in range(start + 1, len(words) + 1)]
         return [known_words[phrase] for phrase in phrases if phrase in known_words]
 
@@ -146,10 +164,11 @@ def _may_stand_for(text: str, names: list[str], known_words: dict[str, str]) -> 
         remaining = iter(whole)
         return all(each in remaining for each in part)  # in the same order
 
-    numbers = re.findall(r"-?\d+", text)
-    return any(
-        is_within(meanings(text), meanings(name)) and numbers in ([], re.findall(r"-?\d+", name)) for name in names
-    )
+    def numbers_fit(name: str) -> bool:
+        has_none = not re.search(r"\d", re.sub(r"(?i)\bF1\b", "", text))
+        return has_none or re.findall(r"-?\d+", text) == re.findall(r"-?\d+", name)
+
+    return any(is_within(meanings(text), meanings(name)) and numbers_fit(name) for name in names)
 
 
 @cache
@@ -189,13 +208,14 @@ def _spread_out(line: list[str]) -> list[str]:
 
 def _plain(cell: str, form: str) -> str:
     """Without the markup for emphasis and escapes."""
-    cell = cell.replace("\N{MINUS SIGN}", "-")
+    cell = STARS.sub("*", cell.replace("\N{MINUS SIGN}", "-"))
     if form == "markdown":
-        cell = re.sub(r"(?<!\\)(\*\*|__|\*)(?=\S)(.+?)(?<![\\\s])\1", r"\2", cell)
+        cell = re.sub(r"(?<!\\)(\*{1,3}|__)(?=[^\s*])(.+?)(?<![\\\s])\1", r"\2", cell)
         cell = re.sub(r"(?<!\\)</?(ins|u|b|i|em|strong|sup|sub|br) ?/?>", "", cell)
         return " ".join(re.sub(r"\\(.)", r"\1", cell).split())
     symbols = {"textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textbar": "|", "pm": "±"}
-    symbols |= {"textless": "<", "textgreater": ">", "ast": "*"}
+    symbols |= {"textless": "<", "textgreater": ">", "ast": "*", "star": "*", "bigstar": "*"}
+    symbols |= {"textasteriskcentered": "*"}
     cell = re.sub(r"\\(cite\w*|ref|footnote|cellcolor|rowcolor|textcolor|color)(\[[^\]]*\])?\{[^}]*\}", "", cell)
 
     def meaning(match: re.Match[str]) -> str:

@@ -13,7 +13,11 @@ TABULAR = regex.compile(
         (?P<body>.*?) (?:\\end\{\1\} | \Z)""",
     regex.VERBOSE | regex.DOTALL,
 )
-RULES = re.compile(r"\\(toprule|midrule|bottomrule|addlinespace)|\\cmidrule(\(\w*\))?\{[\d -]*\}")
+LENGTH = r"(?:\[-?[\d.]+ ?(?:pt|em|ex|mm|cm|in)\])"
+RULES = re.compile(
+    rf"\\(toprule|midrule|bottomrule|addlinespace|hline){LENGTH}?|\\(cmidrule|cline)(\(\w*\))?\{{[\d -]*\}}"
+)
+ROW_END = re.compile(rf"\\\\{LENGTH}?")
 Cells = list[list[str]]
 
 
@@ -39,7 +43,7 @@ def _latex_tables(text: str) -> list[Cells]:
     without_comments = re.sub(r"(\\.)|%.*", lambda found: found[1] or "", text)
     tables = []
     for tabular in TABULAR.finditer(without_comments):
-        rows = RULES.sub("", tabular["body"]).split("\\\\")
+        rows = ROW_END.split(RULES.sub("", tabular["body"]))
         tables.append([_split(row, "&") for row in rows if row.strip()])
     return tables
 

@@ -24,7 +24,7 @@ def cost_table(scores: SuiteScores, names: Names) -> Table:
         sizes = [each.n_parameters for each in costs if each.n_parameters is not None]
         texts = [f"{max(sizes) / 1e6:.1f}" if sizes else ABSENT]
         for each in costs:
-            texts += [_whole(each.train_seconds), _whole(each.items_per_second)]
+            texts += [_rounded(each.train_seconds), _rounded(each.items_per_second)]
         rows.append(Row(layout.labels_of(group), [*map(Entry, texts)], block=group.row[1:]))
         devices |= dict.fromkeys(device for each in costs for device in each.devices)
 
@@ -38,9 +38,11 @@ def cost_table(scores: SuiteScores, names: Names) -> Table:
         headings=headings,
         rows=rows,
         notes=notes,
-        marks=["training counts updates only", "prediction is in float32, without tokenising and parsing"],
+        marks=["training counts updates only", "networks predict in float32, without tokenising and parsing"],
     )
 
 
-def _whole(number: float | None) -> str:
-    return ABSENT if number is None else f"{number:.0f}"
+def _rounded(number: float | None) -> str:
+    if number is None:
+        return ABSENT
+    return f"{number:.2g}" if number < 1 else f"{number:.0f}"

@@ -77,7 +77,7 @@ def _differences(scores: SuiteScores, section: Section, names: Names, style: Sty
         return []
     title = title_of(scores.suite, f"differences in {section.title}", names)
     table = differences.as_list(layout, title) if style == "page" else differences.as_grid(layout, title, is_current)
-    return [replace(table, notes=notes_on(with_baselines(layout.shown), names))]
+    return [replace(table, notes=notes_on(with_baselines(layout.shown), names), optional=True)]
 
 
 def _each_note_once(tables: list[Table]) -> list[Table]:

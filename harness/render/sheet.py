@@ -38,6 +38,7 @@ class Table:
     facts: Sequence[str] = ()  # for the record: one line, and in LaTeX a comment
     summary: Sequence[str] = ()  # lines above the table
     prose_columns: int = 0  # how many of the last columns hold words
+    optional: bool = False  # a written file may leave it out
 
     def sentences(self, with_title: bool = False, with_emphasis: bool = True) -> str:
         first = _sentence(self.caption)

@@ -42,6 +42,7 @@ def single_figure(mean: float, ours: Spread, df: int, published: float, runs: in
     one_more_run = math.sqrt(ours.variance * (1 + 1 / ours.seeds))
     lowest = mean - max(margin, float(stdtrit(df, 1 - ALPHA / 2)) * one_more_run)
     highest = mean + max(margin, float(stdtrit(df, 1 - ALPHA / (runs or USUAL_RUNS))) * one_more_run)
+    lowest, highest = max(lowest, 0), min(highest, 100)
     bounds, reach = (lowest, highest), f"what a single run of ours could score ({lowest:.2f} to {highest:.2f})"
     if published > highest:
         return Reading("above-reach", "not reproduced", f"the figure is above {reach}", bounds)

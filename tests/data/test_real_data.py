@@ -108,7 +108,8 @@ def squeezed(text):
 def test_class_counts_and_longest_sentence(target, split, expected, longest):
     examples = splits_of(target)[split]
     assert counts(examples) == expected
-    assert len({example.id for example in examples}) == getattr(dataset_of(target), split).n_items == sum(expected)
+    source = dataset_of(target).sources_by_split[split]
+    assert len({example.id for example in examples}) == source.n_items == sum(expected)
     assert max(len(example.text.split()) for example in examples) == longest
     for example in examples:
         assert squeezed("".join(example.words)) == squeezed(example.text)
@@ -128,7 +129,7 @@ def test_only_mams_has_a_dev_split():
 
 @pytest.mark.parametrize(("split", "moved"), [("train", 240), ("test", 26)])
 def test_twitter_spans_are_repaired(split, moved):
-    records = json.loads(read_source(getattr(dataset_of("main/twitter"), split)))
+    records = json.loads(read_source(dataset_of("main/twitter").sources_by_split[split]))
     stated = [aspect for record in records for aspect in record["aspects"]]
     pairs = list(zip(splits_of("main/twitter")[split], stated, strict=True))
     assert all(squeezed(example.aspect) == squeezed("".join(aspect["term"])) for example, aspect in pairs)
@@ -152,7 +153,7 @@ def test_repaired_twitter_spans_start_where_they_did_before_the_tokens_were_spli
 def test_ise_joins_to_the_full_files(name, split, implicit, explicit):
     dataset = dataset_of(f"ise/{name}")
     marked = read(ISE_TRAIN[name] if split == "train" else dataset.test_set().slice_labels, split)
-    assert [replace(example, slice=None) for example in marked] == read(getattr(dataset, split), split)
+    assert [replace(example, slice=None) for example in marked] == read(dataset.sources_by_split[split], split)
     assert counts([example for example in marked if example.slice == "implicit"]) == implicit
     assert counts([example for example in marked if example.slice == "explicit"]) == explicit
     assert split == "train" or splits_of(f"ise/{name}")["test"] == marked

@@ -171,3 +171,27 @@ def test_a_claim_with_runs_and_spreads_for_each_side():
 def test_a_claim_that_cannot_be_judged(options, message):
     result = cli(f"claim {options}")
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_a_trial_with_failed_seeds_counts_and_loses():
+    for dataset in ("rest14", "mams"):
+        save_trial(60, 60, dataset=dataset)
+    save_run(90, dev=90, changes={"top_k": 2})
+    save_failure(2, changes={"top_k": 2})
+    save_failure(1, changes={"top_k": 2}, dataset="mams")
+    assert {(cell["label"], cell["n_trials"]) for cell in accuracies("--best-on-dev")} == {("ghi top_k=4", 2)}
+
+
+def test_trials_that_lost_are_no_other_rows_and_an_ablation_says_what_it_lost():
+    save_trial(60, 60)
+    save_trial(70, 70, changes={"top_k": 2})
+    save_trial(50, 50, model="vanilla")
+    assert api.compare("ghi", "vanilla", best_on_dev=True)["other_rows"][0] == 0
+    save_trial(50, 50, preset="ghi-no-adaptive")
+    assert "No difference is given for ghi-no-adaptive" in " ".join(text("--best-on-dev").split())
+
+
+def test_a_deterministic_systems_seed_numbers_do_not_matter_overall():
+    for seed, dataset in enumerate(("rest14", "mams"), 1):
+        save_run(30 + seed * 2, seed, dataset=dataset, model="majority", encoder=None, deterministic=True)
+    assert overall()["majority"]["mean"] == 33

@@ -234,7 +234,26 @@ def test_a_wrong_request_names_its_cause(own_runs, options, message):
 def test_runs_on_other_items_are_not_compared():
     save_seeds(70, 72, variant="own-1", dataset="shop")
     save_seeds(60, 62, variant="own-1", dataset="shop", model="vanilla", items=80)
-    assert "their test items or gold labels differ" in cli("errors ghi vanilla").stderr
+    refused = cli("errors ghi vanilla")
+    assert refused.exit_code == 2 and "their test items or gold labels differ" in refused.stderr
+
+
+def test_a_trial_on_a_few_items_is_left_out():
+    save_seeds(70, 72)
+    save_seeds(60, 62, model="vanilla")
+    save_seeds(15, limit=20, items=20)
+    assert {label for label, _, _ in cells_of("ghi vanilla")} == {"ghi", "vanilla"}
+
+
+def test_a_slice_of_a_few_sentences_gets_no_test():
+    save_seeds(30, 32, items=36)
+    save_seeds(10, 12, items=36, model="vanilla")
+    cells = cells_of("ghi vanilla")
+    whole, part = cells["ghi", "all", "accuracy"], cells["ghi", "positive", "accuracy"]
+    assert (part["n_sentences"], whole["finding"]) == (9, "gain")
+    assert part["diff"] > 0
+    assert {part[field] for field in ("p", "diff_low", "ci_low", "finding", "holm_family")} == {None}
+    assert "No interval or test is given" in cli("errors ghi vanilla").stdout
 
 
 def test_only_a_nearly_blind_model_is_warned_of(caplog, monkeypatch):

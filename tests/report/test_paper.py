@@ -87,6 +87,12 @@ def replaced(old, new):
         (replaced("BERT-base", "RoBERTa-base"), False),
         (replaced(r"\\\*|\{\*\}", ""), False),
         (replaced("a gain", "a loss"), False),
+        (replaced("a gain", "no gain"), False),
+        (replaced(r"\\\*|\{\*\}", r"\g<0>***"), False),
+        (replaced(r"(?<=\d)(?=\)|\\\*|\{\*\})", "\N{BLACK STAR}"), False),
+        (replaced("Rest14", "Restaurants"), True),
+        (replaced("Rest14", "Laptops"), False),
+        (replaced("Rest14", "Restaurant 15"), False),
         (replaced("85.79", "85.97"), False),
         (replaced(r"(?m)^(\| )?MambaForGCN +[&|].*\n", ""), False),
     ],
@@ -99,6 +105,26 @@ def test_an_edit_passes_only_if_every_number_still_belongs_to_its_row(name, edit
     file.write_text(edit(written))
     result = cli(f"table --baseline vanilla --check {name}")
     assert (result.exit_code == 0) == passes, result.output
+
+
+@pytest.mark.parametrize(
+    ("edit", "passes"),
+    [
+        (replaced(r"\\bottomrule", r"\\hline"), True),
+        (replaced(r"(?m)\\\\$", r"\g<0>[2pt]"), True),
+        (replaced(r"(?s)(\\end\{table\*?\}).*", r"\1"), True),  # without the differences
+        (replaced(r"(?s)^.*?\\end\{table\*?\}", ""), False),  # without the scores
+        (replaced(r"(?<=\d)\)", r"$^\\star$)"), False),
+    ],
+)
+def test_edits_to_latex(edit, passes):
+    save_seeds(70, 74, 72)
+    save_seeds(70, 75, 70, model="vanilla")
+    cli("table --baseline vanilla --output t.tex")
+    written = Path("t.tex").read_text()
+    assert edit(written) != written
+    Path("t.tex").write_text(edit(written))
+    assert (cli("table --baseline vanilla --check t.tex").exit_code == 0) == passes
 
 
 @pytest.mark.parametrize("name", ["readme.md", "published.tex"])

@@ -101,3 +101,11 @@ def test_surviving_seeds_give_no_verdict():
 def test_runs_with_no_published_figure():
     save_seeds(70, model="majority")
     assert "no figure for any of these runs: majority on rest14" in cli("verify").stderr
+
+
+def test_a_diverged_seed_of_another_row_changes_no_verdict():
+    save_seeds(700, 705, 702, **PAPERS | {"model": "mambaforgcn"})
+    before = verdicts("--models mambaforgcn")
+    save_seeds(700, 300, 710, **PAPERS | {"model": "vanilla"})
+    assert verdicts("--models mambaforgcn") == before
+    assert before[0]["finding"] == "above-reach"
