@@ -54,8 +54,6 @@ class Slicer:
         answers = cell.answers
         masks = {ALL.name: np.ones(len(answers.items), bool), **by_sentence(answers), **_of_suite(cell)}
         masks |= _by_class(answers, taken=[*RESERVED, *masks])
-        if not has_whole_sentences(answers):
-            self._note(f"{cell.suite.name} labels one aspect of each sentence, so it has no slices by sentence.")
 
         corpus = self.corpora.of(cell)
         if corpus is None:
