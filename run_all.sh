@@ -7,7 +7,7 @@ usage() {
 Usage: ./run_all.sh JOB [OPTIONS]
 
   demo       train four models on the embedded data, and write results/demo.html; OPTIONS go to `absa-bench run`
-  test       run the tests; OPTIONS go to pytest (-m "" adds the slow ones)
+  test       run the tests in two processes; OPTIONS go to pytest (-m "" adds the slow ones)
   paper      run the papers' whole grid and write its tables; OPTIONS go to `absa-bench study`
   reference  train the shipped runs that are missing, into results/reference; OPTIONS as for paper
   setup      only make the environment
@@ -67,7 +67,7 @@ job=${1:-}
 shift || true
 case $job in
     demo) setup; demo "$@" ;;
-    test) setup; pytest "$@" ;;
+    test) setup; pytest --numprocesses 2 --dist loadfile "$@" ;;
     paper) setup; paper "$@" ;;
     reference) EXTRAS=spacy${EXTRAS:+,$EXTRAS} setup; absa-bench study reference --results results/reference "$@" ;;
     setup) setup ;;
