@@ -124,7 +124,8 @@ def test_sizes_are_the_files():
 
 
 def test_only_mams_has_a_dev_split():
-    assert [dataset.name for suite in SUITES.values() for dataset in suite.datasets if dataset.dev] == ["mams"]
+    with_dev = [(suite.name, dataset.name) for suite in SUITES.values() for dataset in suite.datasets if dataset.dev]
+    assert with_dev == [("main", "mams"), ("complete", "mams")]
 
 
 @pytest.mark.parametrize(("split", "moved"), [("train", 240), ("test", 26)])
@@ -216,15 +217,15 @@ MAJORITY = {
 
 @pytest.mark.parametrize("suite", MAJORITY)
 def test_the_majority_class_scores(suite):
-    runs = train_here(Request(suite, models=("majority",), seeds=1))
+    train_here(Request(suite, models=("majority",), seeds=1))
     cells = scores(suite)
     for (dataset, part), (right, items, macro_f1) in MAJORITY[suite].items():
         assert cells[dataset, part, "accuracy"]["n_items"] == items
         assert cells[dataset, part, "accuracy"]["mean"] == pytest.approx(100 * right / items)
         assert cells[dataset, part, "macro_f1"]["mean"] == pytest.approx(macro_f1, abs=0.005)
     if suite == "main":
-        (dev,) = runs[-1].record.training.curve
-        assert (dev.dev_accuracy, dev.dev_macro_f1) == pytest.approx((100 * 604 / 1332, 20.80), abs=0.005)
+        on_dev = [cells["mams", "all", metric]["dev_mean"] for metric in ("accuracy", "macro_f1")]
+        assert on_dev == pytest.approx((100 * 604 / 1332, 20.80), abs=0.005)
 
 
 @pytest.mark.parametrize(
