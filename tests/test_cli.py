@@ -30,7 +30,8 @@ def test_the_two_commands_word_for_word(stand_ins, tmp_path):
     table = shell("table")
     assert table.returncode == 0, table.stderr
     assert re.findall(r"^([a-z]+): ", table.stdout, re.MULTILINE) == ["full", "ise", "arts", "arts"]
-    assert run.stdout.strip() in table.stdout
+    assert run.stdout == shell("table --suite arts").stdout
+    assert run.stdout.partition("In percent")[0] in table.stdout  # its notes stand under an earlier suite
     cells = table_cells()
     assert {(cell["model"], cell["encoder"], cell["parser"]) for cell in cells} == {
         ("ghi", "deberta", "stanza:en"),
