@@ -104,8 +104,8 @@ def class_scores(cell: Cell) -> dict[str, ClassScores]:
 
 def mostly_right(cell: Cell) -> set[str]:
     """The ids of the items that more than half of its seeds get right."""
-    share = np.mean([labels.gold == labels.predicted for labels in cell.answers.by_seed], axis=0)
-    return set(cell.answers.items["id"][share > 0.5])
+    share = cell.answers.share_right
+    return set(share.index[share > 0.5])
 
 
 def fixed_and_broken(cell: Cell) -> tuple[int, int] | None:

@@ -48,6 +48,12 @@ class Answers:
         numbers, _ = pd.factorize(self.items["cluster"], sort=True)
         return numbers
 
+    @cached_property
+    def share_right(self) -> "pd.Series[float]":
+        """Of the seeds, by item id."""
+        shares = np.mean([labels.gold == labels.predicted for labels in self.by_seed], axis=0)
+        return pd.Series(shares, self.items["id"], dtype=float)
+
     @property
     def n_sentences(self) -> int:
         return len(np.unique(self.sentences))

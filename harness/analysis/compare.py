@@ -1,10 +1,6 @@
 """The numbers behind `compare`: is A better than B?"""
 
 from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from absa_bench.analysis import paired
 from absa_bench.analysis.cells import Cell, Comparison, Place, headline
@@ -153,7 +149,9 @@ def _contests(
 
 def _disagreements(cell: Cell, baseline: Cell, count: int) -> list[Disagreement]:
     """The items with the widest gap in the share of seeds that are right."""
-    frame = cell.answers.items.set_index("id").assign(ours=_share_right(cell), theirs=_share_right(baseline))
+    frame = cell.answers.items.set_index("id").assign(
+        ours=cell.answers.share_right, theirs=baseline.answers.share_right
+    )
     gap = (frame["ours"] - frame["theirs"]).round(9).sort_index()
     ids = [*gap[gap > 0].nlargest(count).index, *gap[gap < 0].nsmallest(count).index]
     texts = _texts(cell) if ids else {}
@@ -161,11 +159,6 @@ def _disagreements(cell: Cell, baseline: Cell, count: int) -> list[Disagreement]
         Disagreement(item_id, cell.experiment.classes[gold], ours, theirs, texts.get(item_id))
         for item_id, gold, ours, theirs in frame.loc[ids, ["gold", "ours", "theirs"]].itertuples()
     ]
-
-
-def _share_right(cell: Cell) -> "pd.Series[Any]":
-    right = np.mean([seed.gold == seed.predicted for seed in cell.answers.by_seed], axis=0)
-    return pd.Series(right, cell.answers.items["id"])
 
 
 def _texts(cell: Cell) -> dict[str, str]:
