@@ -1,3 +1,4 @@
+import importlib
 import json
 import shutil
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from absa_bench.api.training import plan_request
+from absa_bench.errors import RunFailed
 from absa_bench.own_model import is_current, read_code, remember_code
 from absa_bench.runner.job import jobs
 from absa_bench.runner.plan import make_plan
@@ -172,6 +174,64 @@ def test_whatever_it_imports_of_the_users_is_hashed(at_the_top, in_forward, tiny
     far.write_text("SCALE = 22\n")
     assert is_current("mine:Mine", first, ".") is False
     assert source_of(tiny_bert) != first
+
+
+def write_model(in_forward):
+    sys.modules.pop("far", None)
+    Path("lib").mkdir()
+    Path("lib/far.py").write_text("SCALE = 1\n")
+    sys.path.insert(0, str(Path("lib").absolute()))
+    model = SMALL.replace("        states =", f"        {in_forward}\n        states =")
+    Path("mine.py").write_text(f"import contextlib, importlib.util, pkgutil, types\n{model}")
+
+
+COMPUTED = [
+    "importlib.import_module('f' + 'ar')",
+    "__import__('f' + 'ar')",
+    "pkgutil.resolve_name('far:SCALE')",
+    "exec('import far')",
+]
+
+
+@pytest.mark.parametrize("statement", COMPUTED)
+def test_a_module_that_was_loaded_before_is_hashed_too(statement, tiny_bert):
+    write_model(statement)
+    importlib.import_module("far")
+    first = source_of(tiny_bert)
+    Path("lib/far.py").write_text("SCALE = 22\n")
+    assert source_of(tiny_bert) != first
+    (job,) = jobs(plan_request(small_request(tiny_bert, models=("mine:Mine",))))
+    train(job)
+    assert sys.modules["far"].SCALE == 22
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+@pytest.mark.parametrize("statement", [*COMPUTED, BY_PATH, f"with contextlib.suppress(Exception): {COMPUTED[0]}"])
+def test_an_import_after_the_trial_batch_fails_the_run(statement, loaded, tiny_bert):
+    write_model(f"if not self.training:\n            {statement}")
+    if loaded:
+        importlib.import_module("far")
+    (job,) = jobs(plan_request(small_request(tiny_bert, models=("mine:Mine",))))
+    with pytest.raises(RunFailed, match="mine.py imports far.py.*Import it at the top of mine.py"):
+        train(job)
+
+
+def test_a_late_import_stores_no_run_until_it_is_moved_to_the_top(tiny_bert):
+    write_model(f"if not self.training: {COMPUTED[0]}")
+    result = run("--models mine:Mine --seeds 1", tiny_bert)
+    assert (result.exit_code, "mine.py imports far.py" in result.stderr) == (1, True)
+    assert list(Path("results").rglob("run.json")) == []
+    Path("mine.py").write_text("import far\n" + Path("mine.py").read_text())
+    assert len(train_here(small_request(tiny_bert, models=("mine:Mine",)))) == 1
+
+
+def test_a_file_that_is_run_by_its_path_may_not_change_while_the_grid_runs(tiny_bert):
+    write_model(BY_PATH)
+    (job,) = jobs(plan_request(small_request(tiny_bert, models=("mine:Mine",))))
+    train(job)
+    Path("lib/far.py").write_text("SCALE = 22\n")
+    with pytest.raises(RunFailed, match="far.py has been edited"):
+        train(job)
 
 
 def test_a_model_in_another_folder_is_known_to_be_edited_or_reverted(tiny_bert):

@@ -2,7 +2,7 @@
 
 from absa_bench.own_model.code import Code, is_own, read_code, target_name
 from absa_bench.own_model.versions import find_version, is_current, is_version, remember_code
-from absa_bench.own_model.watching import watch_imports
+from absa_bench.own_model.watching import only_hashed_imports, watch_imports
 
 __all__ = [
     "Code",
@@ -10,6 +10,7 @@ __all__ = [
     "is_current",
     "is_own",
     "is_version",
+    "only_hashed_imports",
     "read_code",
     "remember_code",
     "target_name",

@@ -14,6 +14,9 @@ from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
 from absa_bench.own_model.source import code_hash, imported_names, is_installed, module_file, search_path
 
+BY_PATH = "<file "  # begins the name of a file that the model runs by its path
+NEVER_HASHED = ("absa_bench", "__main__")
+
 
 def is_own(name: str) -> bool:
     return ":" in name
@@ -65,14 +68,18 @@ class Code(SourceLoader):
             waiting += [(each, found) for each in imported if (found := self._users_file(each, roots))]
             waiting += self._packages_above(name, file)
 
-    def _users_file(self, module: str, roots: list[Path]) -> Path | None:
+    def takes_in(self, module: str, file: Path) -> bool:
+        """Whether this module is part of the model, if the model imports it."""
         top = module.partition(".")[0]
         # An installed model lies among libraries, of which only its own package is part of it.
         is_own_package = top == self.target.partition(":")[0].partition(".")[0]
+        return is_own_package or (top not in NEVER_HASHED and not is_installed(file))
+
+    def _users_file(self, module: str, roots: list[Path]) -> Path | None:
         for root in roots:
             if file := module_file(root, module):
-                return file if is_own_package or (top != "absa_bench" and not is_installed(file)) else None
-            if module_file(root, top):  # Python looks no further
+                return file if self.takes_in(module, file) else None
+            if module_file(root, module.partition(".")[0]):  # Python looks no further
                 break
         return None
 
@@ -114,6 +121,7 @@ class Code(SourceLoader):
         report = traceback.TracebackException.from_exception(error)
         users_frames = [index for index, frame in enumerate(report.stack) if Path(frame.filename) in self.sources]
         del report.stack[: min(users_frames, default=0)]
+        report.stack[:] = [frame for frame in report.stack if Path(frame.filename).parent != Path(__file__).parent]
         return "".join(report.format()).rstrip()
 
 

@@ -54,8 +54,8 @@ def try_model(code: Code, model_class: type[Model], config: Config, classes: int
             meaning = f"logits for {TRIAL_ITEMS} items and {classes} classes"
             _expect(code, "forward", model(batch), (TRIAL_ITEMS, classes), meaning)
             loss = _expect(code, "loss", model.loss(batch, torch.arange(TRIAL_ITEMS) % classes), (), "one number")
-        if list(model.parameters()):
-            loss.backward()
+            if list(model.parameters()):
+                loss.backward()
     except RunFailed as error:
         raise BenchError(f"{code.target} cannot train: {error}.") from None
     except BenchError:

@@ -14,7 +14,7 @@ import transformers
 from absa_bench.data.item import Item, Splits
 from absa_bench.nn import Config, Model
 from absa_bench.nn.tokenised import TokenisedItem, load_tokenizer, tokenise, vocabulary
-from absa_bench.own_model import Code
+from absa_bench.own_model import Code, only_hashed_imports
 from absa_bench.spec import EncoderFiles, SystemConfig
 from absa_bench.store import Record
 from absa_bench.systems import Context, Outcome, Sizes, Slot, System, Task
@@ -71,11 +71,16 @@ class Trained(System):
             tokenise(long, load_tokenizer(config.encoder), cast(Config, config))
 
     def run(self, task: Task, context: Context) -> Outcome:
+        if not self.code:
+            return self._train(task, context)
+        with only_hashed_imports(self.code):
+            self.code.load()  # for imports inside its functions
+            return self._train(task, context)
+
+    def _train(self, task: Task, context: Context) -> Outcome:
         _quieten_libraries()
         torch.set_num_threads(context.slot.threads)
         device = torch.device(context.slot.device)
-        if self.code:
-            self.code.load()  # for imports inside its functions
         config = self._config_for(task)
         items = _tokenise_splits(task.splits, config)
         gold = {
