@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from plain import fetched
 
+from absa_bench.store.edits import SEAL, seal
+
 COMMAND = str(Path(sys.executable).with_name("absa-bench"))
 LAPTOP = "--suite main --datasets laptop14 --recipe quick"
 
@@ -101,7 +103,7 @@ def make_up(source: Path, target: Path, models: int) -> None:
             (copy := target.joinpath(own["model"], record["dataset"], own["fingerprint"], file.parent.name)).mkdir(
                 parents=True
             )
-            (copy / "run.json").write_text(json.dumps(record | own))
+            (copy / "run.json").write_text(json.dumps(record | own | {SEAL: seal(record | own)}))
             wrong = generator.random(len(frame)) < 0.25
             frame.assign(prediction=(frame["gold"] + wrong) % 3).to_parquet(copy / "predictions.parquet")
 

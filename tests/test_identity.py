@@ -61,18 +61,74 @@ def test_an_encoder_whose_weights_were_replaced_is_not_called_the_same():
     assert table_cells("--baseline vanilla --models ghi")[-2]["diff"] == 20
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [{"model": "mlfm"}, {"classes": ["positive", "negative"]}, {"seed": 7}, {"dataset": "mams"}, {"variant": "full"}]
-    + [{"fingerprint": "0" * 16}, {"encoder_revision": "other"}],
-    ids=str,
-)
-def test_an_edited_record_is_named_as_damaged(edit):
-    save_seeds(80, 81, 82)
+def edit_seed_1(edit):
     file = next(Path("results").rglob("seed-1/run.json"))
     file.write_text(json.dumps(json.loads(file.read_text()) | edit))
-    assert f"{file.parent}, which is damaged" in cli("table").stderr
+    return file.parent
+
+
+def remove_seals():
+    for file in Path("results").rglob("run.json"):
+        file.write_text(
+            json.dumps({key: value for key, value in json.loads(file.read_text()).items() if key != "seal"})
+        )
+
+
+PERMUTED = {"classes": ["negative", "neutral", "positive"]}
+EDITS = [
+    *({"model": "mlfm"}, {"classes": ["positive", "negative"]}, {"seed": 7}, {"dataset": "mams"}, {"variant": "full"}),
+    *({"fingerprint": "0" * 16}, {"encoder_revision": "other"}, PERMUTED, {"recipe": "paper"}, {"checkpoint": "last"}),
+    *({"settings": {"top_k": 2, "max_length": 100}}, {"data_hashes": {"train": "other"}}),
+]
+
+
+@pytest.mark.parametrize("sealed", [True, False])
+@pytest.mark.parametrize("edit", EDITS, ids=str)
+def test_an_edited_record_is_named_as_damaged(edit, sealed):
+    save_seeds(80, 81, 82)
+    if not sealed:
+        remove_seals()
+    assert f"{edit_seed_1(edit)}, which is damaged" in cli("table").stderr
     assert rows() == {"ghi": [2, 3]}
+
+
+@pytest.mark.parametrize(
+    "edit", [*EDITS, {"preset": "ghi-tuned"}, {"changes": {"top_k": 4}}, {"encoder": "bert"}, {"n_dev": 0}], ids=str
+)
+def test_a_seal_shows_an_edit_to_an_only_seed(edit):
+    save_seeds(80)
+    assert f"{edit_seed_1(edit)}, which is damaged" in cli("table").stderr
+
+
+def test_permuted_classes_show_without_a_seal():
+    save_seeds(80)
+    remove_seals()
+    assert f"{edit_seed_1(PERMUTED)}, which is damaged" in cli("table").stderr
+
+
+def test_a_seal_outlives_another_layout_and_a_remark():
+    save_seeds(80, settings={"clip": 1.0, "lr": 3e-5})
+    edit_seed_1({"settings": {"lr": 0.00003, "clip": 1}, "remark": "for the paper"})
+    assert (rows(), cli("table").stderr) == ({"ghi": [1]}, "")
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [{"recipe": "paper", "changes": {"top_k": 4}}, {"settings": {"top_k": 4, "max_length": 100, "bias_std": 0.02}}],
+    ids=["the same settings by another recipe", "a later setting"],
+)
+def test_seeds_without_seals_may_differ_in_what_is_not_hashed(difference):
+    save_seeds(80, 81, 82)
+    remove_seals()
+    edit_seed_1(difference)
+    assert list(rows().values()) == [[1, 2, 3]]
+
+
+def test_an_edited_seed_is_trained_again(tiny_bert):
+    request = small_request(tiny_bert, seeds=2)
+    train_here(request)
+    edit_seed_1({"recipe": "fair"})
+    assert [run.record.seed for run in train_here(request)] == [1]
 
 
 def test_a_copied_seed_is_named_as_damaged_and_trained(tiny_bert):

@@ -10,8 +10,7 @@ from itertools import permutations
 import regex
 
 from absa_bench.data.item import Item, Splits
-from absa_bench.data.own.labels import in_class_order
-from absa_bench.spec import CLASSES
+from absa_bench.spec import CLASSES, in_class_order
 
 # Penn Treebank codes for brackets, such as -LRB-, and all but letters and digits.
 IGNORED = regex.compile(r"- ?[lr][rsc]b ?-|[^\p{L}\p{M}\p{N}]")

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 
 from absa_bench.data.audit import Audit, Overlap, Profile
-from absa_bench.data.own.labels import in_class_order
 from absa_bench.render import formats
 from absa_bench.render.sheet import Entry, Row, Table
+from absa_bench.spec import in_class_order
 
 NO_ENCODER = "words"
 Records = list[dict[str, str | int]]

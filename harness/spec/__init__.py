@@ -1,7 +1,20 @@
 """Frozen descriptions of data, models and settings."""
 
 from absa_bench.spec.cards import Card, Preset
-from absa_bench.spec.data import ALL, CLASSES, OWN, TEST, Dataset, Section, Slice, Source, Suite, TestSet, own_suite
+from absa_bench.spec.data import (
+    ALL,
+    CLASSES,
+    OWN,
+    TEST,
+    Dataset,
+    Section,
+    Slice,
+    Source,
+    Suite,
+    TestSet,
+    in_class_order,
+    own_suite,
+)
 from absa_bench.spec.settings import DEV_FRACTION, Config, EncoderFiles, Frozen, SystemConfig
 
 __all__ = [
@@ -22,5 +35,6 @@ __all__ = [
     "Suite",
     "SystemConfig",
     "TestSet",
+    "in_class_order",
     "own_suite",
 ]

@@ -1,11 +1,18 @@
 """Data sets, their test sets, and the suites that score them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 CLASSES = ("positive", "neutral", "negative")
 TEST = "test"  # the name of the standard test set, which every data set has
 OWN = "own-"  # the variant of a user's data set is this, and a hash of its items
+
+
+def in_class_order(labels: Iterable[str]) -> tuple[str, ...]:
+    """The order of every data set's classes, and so of every stored run's: the usual ones, and then a user's own."""
+    present = set(labels)
+    usual = [name for name in CLASSES if name in present]
+    return (*usual, *sorted(present.difference(CLASSES)))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import tempfile
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,8 +16,9 @@ import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock
 
 from absa_bench.errors import BenchError
-from absa_bench.hashing import digest
-from absa_bench.store.identity import HASHED_FIELDS, current_fingerprint
+from absa_bench.spec import in_class_order
+from absa_bench.store.edits import SEAL, outvoted, seal
+from absa_bench.store.identity import current_fingerprint
 from absa_bench.store.records import FORMAT, Experiment, Failure, Record
 from absa_bench.store.run import CODED, COLUMNS, WEIGHTS, Run
 
@@ -168,18 +168,12 @@ def _one_of(first: Run, second: Run, strict: bool) -> Run:
 
 
 def _agreeing(runs: list[Run], strict: bool) -> list[Run]:
-    """Without any run that says otherwise than most of its fellow seeds about what they all share."""
-    accounts = [digest(run.record.model_dump(include=HASHED_FIELDS)) for run in runs]
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for run, account in zip(runs, accounts, strict=True):
-        votes[run.record.fingerprint][account] += 1
     agreeing = []
-    for run, account in zip(runs, accounts, strict=True):
-        counts = votes[run.record.fingerprint]
-        if 2 * counts[account] > counts.total():
-            agreeing.append(run)
-        else:
+    for run, is_outvoted in zip(runs, outvoted(runs), strict=True):
+        if is_outvoted:
             _leave_out(run.folder, "its run.json disagrees with that of another seed", strict, "Delete it, and `run`")
+        else:
+            agreeing.append(run)
     return agreeing
 
 
@@ -212,7 +206,11 @@ def _read(path: Path, whole: bool) -> Run | Failure | Damaged:
         return Damaged("its run.json names fewer classes than its items have")
     if _is_misplaced(record, path):
         return Damaged(f"its run.json is that of {_relative_folder(record, record.seed)}")
-    return Run(record, table, folder=path)
+    if record.classes != in_class_order(record.classes):
+        return Damaged("its run.json has the classes in another order than its predictions")
+    if SEAL in fields and fields[SEAL] != seal(fields):
+        return Damaged("its run.json was edited")
+    return Run(record, table, folder=path, sealed=SEAL in fields)
 
 
 def _count_logits(file: pq.ParquetFile) -> int:
@@ -247,7 +245,8 @@ def _write_run(run: Run, folder: Path) -> None:
     parquet = io.BytesIO()
     pq.write_table(run.table.select(COLUMNS), parquet, compression="zstd", write_page_checksum=True)
     _write(folder / "predictions.parquet", parquet.getvalue())
-    _write(folder / "run.json", json.dumps(run.record.as_flat(), indent=1, ensure_ascii=False).encode())
+    fields = run.record.as_flat()
+    _write(folder / "run.json", json.dumps(fields | {SEAL: seal(fields)}, indent=1, ensure_ascii=False).encode())
     for name, content in run.weights.items():
         (folder / WEIGHTS).mkdir(exist_ok=True)
         _write(folder / WEIGHTS / name, content)

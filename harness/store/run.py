@@ -39,6 +39,7 @@ class Run:
     table: pa.Table  # once loaded, only the columns that scores need, unless all were asked for
     weights: dict[str, bytes] = field(default_factory=dict)  # files to be saved with it
     folder: Path | None = None  # where it was loaded from
+    sealed: bool = False  # whether its run.json had a seal, which then held
 
     @classmethod
     def of(cls, record: Record, predictions: pd.DataFrame, weights: dict[str, bytes] | None = None) -> "Run":

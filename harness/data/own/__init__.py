@@ -8,8 +8,9 @@ from absa_bench.data.item import Splits
 from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.formats import Row, read_rows
 from absa_bench.data.own.items import make_items
-from absa_bench.data.own.labels import in_class_order, meanings
+from absa_bench.data.own.labels import meanings
 from absa_bench.errors import BenchError, Problems
+from absa_bench.spec import in_class_order
 from absa_bench.spec.reading import AS_USUAL, ReadOptions
 
 

@@ -46,13 +46,6 @@ def class_of(label: str, names: dict[str, str], findings: Findings, place: str) 
     return names[label]
 
 
-def in_class_order(labels: Iterable[str]) -> tuple[str, ...]:
-    """The usual classes first, and then the user's own. The order of rows or options makes no difference."""
-    present = set(labels)
-    usual = [name for name in CLASSES if name in present]
-    return (*usual, *sorted(present.difference(CLASSES)))
-
-
 def _key(label: str) -> str:
     """`1`, `+1` and `1.0` are one label."""
     key = " ".join(unicodedata.normalize("NFKC", label).split())
