@@ -65,6 +65,17 @@ def test_every_fault_is_counted_and_nothing_is_stored(items):
     assert not Path("results").exists()
 
 
+@pytest.mark.parametrize(("written", "seed"), [("1E+00", 1), ("4,20E+01", 42), ("+7", 7), (str(2**64 + 1), 2**64 + 1)])
+def test_a_seed_is_read_as_a_spreadsheet_saves_it(written, seed, items):
+    assert imported(rows_of(items, 0, written)).exit_code == 0
+    assert accuracies()["llm"]["seeds"] == [seed]
+
+
+@pytest.mark.parametrize("written", ["1,000", "1.5", "1E-01", "-1", "1E+999"])
+def test_an_unclear_seed_is_refused(written, items):
+    assert "seeds that are not whole numbers" in imported(rows_of(items, 0, written)).stderr
+
+
 def test_numbers_need_their_meaning(items):
     rows = [{"id": item["id"], "prediction": list(OTHER).index(item["label"])} for item in items]
     assert "--labels" in imported(rows).stderr

@@ -22,8 +22,8 @@ def split_words(text: str, start: int, end: int, *, tokenised: bool = False) -> 
     spans = [word.span() for word in (SPACED_WORD if tokenised else RAW_WORD).finditer(text)]
 
     def words_between(low: int, high: int) -> list[str]:
-        pieces = (text[max(left, low) : min(right, high)] for left, right in spans)
-        return [piece for piece in pieces if piece]
+        reached = [(left, right) for left, right in spans if left < high and right > low and low < high]
+        return [text[max(left, low) : min(right, high)] for left, right in reached]
 
     before, inside, after = words_between(0, start), words_between(start, end), words_between(end, len(text))
     return (*before, *inside, *after), range(len(before), len(before) + len(inside))

@@ -10,9 +10,11 @@ from absa_bench.data.answers import read_answer
 from absa_bench.data.own.aspects import recount_offsets
 from absa_bench.data.own.columns import ITEM_SPELLINGS, Cells, Columns, Spellings
 from absa_bench.data.own.file import UserFile
-from absa_bench.data.own.labels import NUMBER, class_of, meanings
+from absa_bench.data.own.findings import EXAMPLES
+from absa_bench.data.own.labels import class_of, meanings
+from absa_bench.data.own.numbers import NUMBER, whole_number
 from absa_bench.data.own.records import flat_records
-from absa_bench.errors import BenchError, Problems
+from absa_bench.errors import BenchError
 from absa_bench.importing import matching
 from absa_bench.importing.request import ImportRequest
 from absa_bench.importing.targets import Target
@@ -28,8 +30,11 @@ SPELLINGS = {
 }
 # By --match: the further columns that are read.
 KEYS: dict[str, Spellings] = {"id": {"id": ("id",)}, "text": ITEM_SPELLINGS, "order": {}}
-SEED = re.compile(r"(\d{1,100})(?:[.,]00?)?")  # a spreadsheet adds decimals. 1,000 may be a thousand
-EXAMPLES = 3
+THOUSANDS = re.compile(r"\d+[.,]000")  # or decimals: such a seed is ambiguous
+REMEDIES = {  # by the first word of a cause
+    "unknown": " --skip-bad-rows leaves out the rows for other items.",
+    "labels": " --unreadable wrong counts such labels as wrong answers.",
+}
 Faults = dict[str, list[str]]  # cause -> the rows or items that have it
 log = logging.getLogger(__name__)
 
@@ -87,22 +92,19 @@ def _with_classes(
         elif request.unreadable == "wrong":
             file.notes.add("the answer names no one class, and counts as wrong", place, answer)
         else:
-            faults[_unreadable(target)].append(f"{reprlib.repr(answer)} ({place})")
+            faults[f"labels that are none of {', '.join(target.classes)}"].append(f"{reprlib.repr(answer)} ({place})")
         rows.append(Row(place, cells, target.classes.index(name) if name in target.classes else NO_ANSWER))
     return rows
-
-
-def _unreadable(target: Target) -> str:
-    return f"labels that are none of {', '.join(target.classes)}"
 
 
 def _by_seed(rows: list[Row], faults: Faults) -> dict[int, list[Row]]:
     by_seed = defaultdict(list)
     for row in rows:
-        if seed := SEED.fullmatch(row.cells.get("seed", "")):
-            by_seed[int(seed[1])].append(row)
+        written = row.cells.get("seed", "")
+        if (seed := whole_number(written)) is None or THOUSANDS.fullmatch(written):
+            faults["seeds that are not whole numbers"].append(f"'{written}' ({row.place})")
         else:
-            faults["seeds that are not whole numbers"].append(f"'{row.cells.get('seed', '')}' ({row.place})")
+            by_seed[seed].append(row)
     return by_seed
 
 
@@ -122,10 +124,9 @@ def _by_item(rows: list[Row], request: ImportRequest, target: Target, faults: Fa
         key, kind, indices = "aspect", "items", matching.by_text(cells, target.with_text or [])
     by_item = {}
     for row, index in zip(rows, indices, strict=True):
-        if index is None:
-            faults[f"unknown {kind}"].append(f"'{row.cells.get(key, '')}' ({row.place})")
-        elif index in by_item:
-            faults[f"repeated {kind}"].append(f"'{row.cells.get(key, '')}' ({row.place})")
+        if index is None or index in by_item:
+            cause = "unknown" if index is None else "repeated"
+            faults[f"{cause} {kind}"].append(f"'{row.cells.get(key, '')}' ({row.place})")
         else:
             by_item[index] = row
     faults[f"missing {kind}"] += [f"'{item_id}'{of_seed}" for index, item_id in enumerate(ids) if index not in by_item]
@@ -134,24 +135,16 @@ def _by_item(rows: list[Row], request: ImportRequest, target: Target, faults: Fa
 
 def _raise_any(faults: Faults, request: ImportRequest) -> None:
     """--skip-bad-rows passes over rows for other items. It never chooses among answers, nor excuses a missing one."""
-    problems = Problems()
-    advice = [f"Nothing was imported. `absa-bench data show` lists the ids of {request.target}."]
+    refusals = []
     for cause, found in faults.items():
-        if not found:
-            continue
         message = f"{request.file}: {cause}: {len(found):,}, such as {', '.join(found[:EXAMPLES])}."
         if cause.startswith("unknown") and request.skip_bad_rows:
             log.warning("%s They are skipped.", message)
-            continue
-        problems.add(message)
-        if cause.startswith("unknown"):
-            advice.append("--skip-bad-rows leaves out the rows for other items.")
-        elif cause.startswith("labels"):
-            advice.append("--unreadable wrong counts such labels as wrong answers.")
-    try:
-        problems.raise_any()
-    except BenchError as error:
-        raise BenchError("\n".join([str(error), *advice])) from None
+        elif found:
+            refusals.append(message + REMEDIES.get(cause.split()[0], ""))
+    if refusals:
+        refusals.append(f"Nothing was imported. `absa-bench data show` lists the ids of {request.target}.")
+        raise BenchError("\n".join(refusals))
 
 
 def _compare_gold(rows: list[tuple[int, Row]], request: ImportRequest, target: Target) -> None:

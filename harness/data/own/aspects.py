@@ -11,6 +11,7 @@ import regex
 from absa_bench.data.own.columns import Cells
 from absa_bench.data.own.file import MAX_CHARACTERS, TOO_LONG
 from absa_bench.data.own.findings import Findings, RowFault
+from absa_bench.data.own.numbers import whole_number
 
 MENDED = "the offsets miss the aspect, so its nearest occurrence is used"
 REPEATED = "the aspect occurs more than once and has no offsets, so the first is used"
@@ -44,11 +45,11 @@ def _choose(cells: Cells, pattern: re.Pattern[str]) -> tuple[Span, str | None]:
         start = end - len(aspect)
     if start is not None:
         for shift in (0, len(text) - len(text.lstrip())):  # offsets may or may not count leading spaces
-            if match := pattern.match(text, start + shift):
+            if match := pattern.match(text, min(start + shift, len(text))):
                 return match.span(), None if end in (None, match.end() - shift) else MENDED
     anywhere = [match.span() for match in pattern.finditer(text)]
     whole = [span for span in anywhere if _is_whole(text, span)]
-    if cells.get("start") or cells.get("end"):
+    if start is not None or ((cells.get("start") or cells.get("end")) and not cells.get("ordinal")):
         return min(whole or anywhere, key=lambda span: abs(span[0] - (start or 0))), MENDED
     if cells.get("ordinal"):
         # SetFit counts the exact spelling, even inside other words. People count words.
@@ -83,8 +84,9 @@ def recount_offsets(rows: Iterable[Cells], findings: Findings) -> None:
     rows = [cells for cells in rows if cells.get("start") and not cells["text"].isascii()]
 
     def hits(unit: str) -> int:
-        starts = (_in_characters(cells["text"], cells["start"], unit) for cells in rows)
-        return sum(_starts_at(cells, start) for cells, start in zip(rows, starts, strict=True))
+        starts = [whole_number(_in_characters(cells["text"], cells["start"], unit)) for cells in rows]
+        placed = [(cells, start) for cells, start in zip(rows, starts, strict=True) if start is not None]
+        return sum(cells["text"][start:].lower().startswith(cells["aspect"].lower()) for cells, start in placed)
 
     if (unit := max(UNITS, key=hits)) != "characters":
         findings.notes.add(f"its offsets count {unit}, not characters, and are read so")
@@ -100,11 +102,6 @@ def _in_characters(text: str, offset: str, unit: str) -> str:
     return str(len(text.encode(encoding, "replace")[: count * width].decode(encoding, "ignore")))
 
 
-def _starts_at(cells: Cells, start: str) -> bool:
-    first = whole_number(start)
-    return first is not None and cells["text"][first:].lower().startswith(cells["aspect"].lower())
-
-
 def check_text(text: str, aspect: str) -> None:
     if not text.strip() or not aspect.strip():
         raise RowFault("an item needs both a text and an aspect")
@@ -112,12 +109,6 @@ def check_text(text: str, aspect: str) -> None:
         raise RowFault(TOO_LONG)
     if half := re.search("[\ud800-\udfff]", text):  # JSON can hold one; no tokenizer can
         raise RowFault("the text holds half of a character, such as a cut emoji", half[0])
-
-
-def whole_number(cell: str) -> int | None:
-    """A column with gaps is often saved as decimals."""
-    whole = re.fullmatch(r"(\d{1,9})(?:[.,]0*)?", cell)
-    return int(whole[1]) if whole else None
 
 
 @lru_cache(maxsize=2**14)

@@ -8,7 +8,7 @@ from absa_bench.data.own.columns import Columns
 from absa_bench.data.own.file import TOO_LONG, UserFile
 from absa_bench.errors import BenchError
 
-DELIMITERS = ",\t;|"
+DELIMITERS = "\t,;|"
 OFTEN_UNQUOTED = "\t|"  # text seldom holds these, so many programs write such files with no quoting at all
 TOP = 100  # rows among which the header is looked for
 UNCLOSED = 'a quotation mark is not closed at the end of its cell. Inside a quoted cell, write it twice ("")'
@@ -17,11 +17,12 @@ Line = tuple[str, list[str]]  # a place, and the cells there
 
 def delimited_lines(file: UserFile, columns: Columns) -> list[Line]:
     filled = [line for line in file.text.split("\n") if line.strip()]
-    header = max(filled[:TOP], key=lambda line: len(columns.candidates(re.split(f"[{DELIMITERS}]", line))))
-    delimiter = _delimiter(header, columns)
-    is_grid = all(line.count(delimiter) == header.count(delimiter) for line in filled[filled.index(header) :])
+    header = max(filled[:TOP], key=lambda line: names_in(line, columns))
+    delimiter = max(DELIMITERS, key=lambda each: (names_in(header, columns, each), header.count(each)))
+    width = header.count(delimiter)
+    is_grid = all(line.count(delimiter) == width for line in filled[filled.index(header) :])
     try:
-        return _quoted_lines(file, delimiter, is_grid)
+        return _quoted_lines(file, delimiter, width if is_grid or delimiter in OFTEN_UNQUOTED else 0)
     except BenchError:
         # A file that lacks the columns is refused for that, whatever its quotation marks.
         if delimiter not in OFTEN_UNQUOTED and not columns.lacking(header.split(delimiter)):
@@ -30,18 +31,13 @@ def delimited_lines(file: UserFile, columns: Columns) -> list[Line]:
     return [(f"line {number}", line.split(delimiter)) for number, line in enumerate(file.text.split("\n"), 1)]
 
 
-def _delimiter(header: str, columns: Columns) -> str:
-    """Only the header is sniffed, because the apostrophes and commas of prose mislead the sniffer."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = sorted(DELIMITERS, key=lambda each: -len(columns.candidates(header.split(each))))
-    try:
-        return sniffer.sniff(header, DELIMITERS).delimiter
-    except csv.Error:  # a single column
-        return "\t"
+def names_in(line: str, columns: Columns, delimiters: str = DELIMITERS) -> int:
+    """How many of the wanted columns it would name as a header."""
+    return len(columns.candidates(re.split(f"[{delimiters}]", line)))
 
 
-def _quoted_lines(file: UserFile, delimiter: str, is_grid: bool) -> list[Line]:
-    """In a grid each line is a whole row, so a cell that runs over several lines began with a stray quote."""
+def _quoted_lines(file: UserFile, delimiter: str, width: int) -> list[Line]:
+    """Lines with `width` delimiters each are rows, so a cell that spans them began with a stray quote. 0 if unsure."""
     # Only a strict reader notices other stray quotes, and it allows no spaces around a quoted cell.
     inside = rf"[^{re.escape(delimiter)}\n]"
     text = re.sub(rf'(?<!{inside}) *+((?:"[^"]*+")++) *(?!{inside})', r"\1", file.text)
@@ -50,7 +46,8 @@ def _quoted_lines(file: UserFile, delimiter: str, is_grid: bool) -> list[Line]:
     try:
         for cells in reader:
             if reader.line_num > number:
-                if is_grid and len(cells) > 1:
+                spanned = filter(str.strip, delimiter.join(cells).split("\n"))
+                if width and len(cells) > 1 and all(line.count(delimiter) >= width for line in spanned):
                     raise csv.Error("rows are fused")
                 file.notes.add("a quoted cell runs over several lines, which are read as one row", f"line {number}")
             lines.append((f"line {number}", cells))

@@ -1,6 +1,7 @@
 """A user's file: its content, and what was noticed while reading it."""
 
 import math
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from absa_bench.errors import BenchError
 from absa_bench.spec.reading import AS_USUAL, ReadOptions
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+BYTE_ORDER_MARKS = re.compile("(?m)^\N{BYTE ORDER MARK}")  # files that were joined keep one each
 MAX_BYTES = 500_000_000
 MAX_CHARACTERS = 100_000
 TOO_LONG = f"a text is longer than {MAX_CHARACTERS:,} characters. Split it into sentences"
@@ -32,18 +34,16 @@ class UserFile(Findings):
     @cached_property
     def text(self) -> str:
         """With every kind of line end as a line feed."""
-        text = self._decoded_as(self.options.encoding) if self.options.encoding else self._decoded()
-        if not text.strip():
-            raise BenchError(f"{self.path} is empty.")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
-
-    def _decoded_as(self, encoding: str) -> str:
+        encoding = self.options.encoding
         try:
-            return self.content.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+            text = self.content.decode(encoding) if encoding else self._in_a_usual_encoding()
         except (LookupError, UnicodeError) as error:
             raise BenchError(f"Cannot read {self.path} with --encoding {encoding}: {error}.") from error
+        if not text.strip():
+            raise BenchError(f"{self.path} is empty.")
+        return re.sub("\r\n?", "\n", BYTE_ORDER_MARKS.sub("", text))
 
-    def _decoded(self) -> str:
+    def _in_a_usual_encoding(self) -> str:
         # By order, not by the library's `best()`: that judges looks, and takes some sound UTF-8 for Windows-1252.
         readings = from_bytes(self.content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
         decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)

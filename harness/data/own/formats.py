@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from absa_bench.data.item import Parse
 from absa_bench.data.own.columns import ITEM_SPELLINGS, Cells, Columns, Record
-from absa_bench.data.own.delimited import DELIMITERS
+from absa_bench.data.own.delimited import names_in
 from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import RowFault
 from absa_bench.data.own.labels import WORDS
@@ -50,6 +50,12 @@ def read_rows(file: UserFile) -> Iterator[Row]:
         if _is_three_line(file.text, columns):
             return _three_line_rows(file)
     return _rows(file, placed_records(file, columns), columns)
+
+
+def is_corpus_format(file: UserFile) -> bool:
+    """XML, triples or three lines, which only `read_rows` reads."""
+    start = "" if not is_text(file) or JSON_START.match(file.text) else file.text.lstrip().partition("\n")[0]
+    return bool(start and (XML_START.match(file.text) or TRIPLES_START.match(start) or PLACEHOLDER in start))
 
 
 def _rows(file: UserFile, records: list[Placed], columns: Columns) -> Iterator[Row]:
@@ -117,7 +123,7 @@ def _is_three_line(text: str, columns: Columns) -> bool:
     lines = FIRST_LINES.match(text)
     assert lines
     has_label = lines[3].strip().lower() in (*WORDS, *SIGNED_LABELS)
-    has_header = any(len(columns.candidates(re.split(f"[{DELIMITERS}]", line))) > 1 for line in lines.groups())
+    has_header = any(names_in(line, columns) > 1 for line in lines.groups())
     return PLACEHOLDER in lines[1] or (has_label and not has_header)
 
 

@@ -1,11 +1,11 @@
 """Labels as they are written -> classes."""
 
 import difflib
-import re
 import unicodedata
 from collections.abc import Iterable
 
 from absa_bench.data.own.findings import Findings, RowFault
+from absa_bench.data.own.numbers import NUMBER, number
 from absa_bench.data.readers import SIGNED_LABELS
 from absa_bench.errors import BenchError, unknown
 from absa_bench.spec import CLASSES
@@ -19,7 +19,6 @@ SPELLINGS = {
     CONFLICT: (CONFLICT, "conflicting"),
 }
 WORDS = {word: name for name, words in SPELLINGS.items() for word in words}
-NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 
 
 def meanings(given: Iterable[str], option: str | None, classes: Iterable[str] = ()) -> dict[str, str]:
@@ -50,10 +49,8 @@ def _key(label: str) -> str:
     """`1`, `+1` and `1.0` are one label."""
     key = " ".join(unicodedata.normalize("NFKC", label).split())
     key = key.replace("\N{MINUS SIGN}", "-").replace("İ", "i").lower()
-    if not NUMBER.fullmatch(key):
-        return key
-    number = float(key.replace(",", "."))
-    return f"{number:g}" if number else "0"
+    value = number(key)
+    return key if value is None else f"{(value + 0).normalize():f}"  # adding 0 turns -0 into 0
 
 
 def _stated(option: str) -> dict[str, str]:
@@ -76,7 +73,7 @@ def _stated(option: str) -> dict[str, str]:
 def _ambiguous(numbers: list[str]) -> BenchError:
     guesses = {2: ["negative", "positive"], 3: ["negative", "neutral", "positive"]}
     names = guesses.get(len(numbers), ["CLASS"] * 5)
-    example = ",".join(f"{number}={name}" for number, name in zip(numbers, names, strict=False))
+    example = ",".join(f"{label}={name}" for label, name in zip(numbers, names, strict=False))
     shown = numbers if len(numbers) <= 10 else [*numbers[:10], "..."]
     return BenchError(
         f"Labels that are numbers ({', '.join(shown)}) mean different classes in different data sets. "

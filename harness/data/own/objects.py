@@ -12,7 +12,7 @@ from absa_bench.data.own.file import UserFile
 from absa_bench.data.own.findings import RowFault
 from absa_bench.errors import BenchError
 
-JSON_START = re.compile(r"""\s*(\[\s*)*(\{\s*["'}]|\[\s*\])""")
+JSON_START = re.compile(r"""\s*(\[\s*)*(\{\s*["'}]|\[\s*\]|\[\s*"[^"]*"\s*[],])""")
 VISIBLE = re.compile(r"\S")
 MAX_PARQUET_ROWS = 2_000_000  # its size does not bound them, since a repeated value is stored once
 Placed = tuple[str, Any]  # a place, such as `line 7`, and the record there, or the RowFault that it has

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from absa_bench.data.item import Parse
-from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, occurrence, whole_number
+from absa_bench.data.own.aspects import MENDED, REPEATED, check_text, occurrence
 from absa_bench.data.own.columns import Cells, Columns, Record, plain
 from absa_bench.data.own.findings import RowFault
+from absa_bench.data.own.numbers import whole_number
 from absa_bench.data.readers import term_spans
 
 PARSE_FIELDS = ("pos", "head", "deprel")

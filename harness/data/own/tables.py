@@ -6,7 +6,6 @@ import warnings
 import zipfile
 import zlib
 from bisect import bisect_left, bisect_right
-from contextlib import closing
 from itertools import zip_longest
 from typing import Any
 
@@ -43,7 +42,7 @@ def table_records(file: UserFile, columns: Columns) -> list[Placed]:
 
 
 def _is_filled(cells: list[str]) -> bool:
-    return any(cell.strip() for cell in cells)
+    return any(map(str.strip, cells))
 
 
 def _header(lines: list[Line], columns: Columns) -> list[str]:
@@ -54,8 +53,8 @@ def _header(lines: list[Line], columns: Columns) -> list[str]:
 def _check_header(file: UserFile, header: list[str], lines: list[Line], columns: Columns) -> None:
     columns.choose(header, file)  # only here can two columns have the very same name
     lacking = columns.lacking(header)
-    lists_aspects = any(cell.lstrip().startswith("[{") for _, cells in lines for cell in cells)
-    if not lacking or (lists_aspects and columns.required[0] not in lacking):
+    lists = (cell for _, cells in lines for cell in cells if cell.lstrip().startswith("[{"))
+    if not lacking or (columns.required[0] not in lacking and any(lists)):
         return
     json_line = next((place for place, cells in lines[:TOP] if re.match(r'\s*[{[]\s*(["{]|$)', cells[0])), None)
     if json_line and not columns.candidates(header):
@@ -85,16 +84,20 @@ def _sheet(file: UserFile, columns: Columns) -> list[Line]:
 
 def _sheets(file: UserFile) -> dict[str, list[Line]]:
     """Those that are not empty, by name."""
-    from openpyxl import load_workbook  # slow to import
+    from openpyxl.reader.excel import ExcelReader  # slow to import
 
-    content = io.BytesIO(file.content)
-    file.check_size(sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
+    reader = ExcelReader(io.BytesIO(file.content), read_only=True, data_only=True)
+    file.check_size(sum(member.file_size for member in reader.archive.infolist()))
     # Its warnings are about styles and extensions, which would be lost on saving.
-    with warnings.catch_warnings(action="ignore"), closing(load_workbook(content, True, data_only=True)) as workbook:
-        return {sheet.title: lines for sheet in workbook.worksheets if (lines := _sheet_lines(sheet))}
+    with warnings.catch_warnings(action="ignore"):
+        reader.read()
+        # It lists merged cells only if it holds every cell in memory, so they are taken from the sheet's XML.
+        parts = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
+        sheets = {each.title: _sheet_lines(each, reader.archive.read(parts[each.title])) for each in reader.wb}
+    return {name: lines for name, lines in sheets.items() if lines}
 
 
-def _sheet_lines(sheet: Any) -> list[Line]:
+def _sheet_lines(sheet: Any, xml: bytes) -> list[Line]:
     """A merged cell counts for each of its rows."""
     from openpyxl.utils import range_boundaries
     from openpyxl.utils.escape import unescape
@@ -106,8 +109,7 @@ def _sheet_lines(sheet: Any) -> list[Line]:
         if _is_filled(cells):
             rows[number] = cells
     numbers = list(rows)
-    with sheet._get_source() as source:  # openpyxl lists merged cells only if it holds every cell in memory
-        merged: list[Any] = [range_boundaries(found.decode()) for found in MERGED_RANGE.findall(source.read())]
+    merged: list[Any] = [range_boundaries(found.decode()) for found in MERGED_RANGE.findall(xml)]
     for column, top, _, bottom in merged:
         if len(rows.get(top, [])) >= column:
             for number in numbers[bisect_left(numbers, top + 1) : bisect_right(numbers, bottom)]:
