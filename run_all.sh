@@ -12,7 +12,7 @@ Usage: ./run_all.sh JOB [OPTIONS]
   reference  train the shipped runs that are missing, into results/reference; OPTIONS as for paper
   setup      only make the environment
 
-PYTHON names the interpreter, and EXTRAS adds extras (spacy, ray, dev).
+PYTHON names the interpreter, and EXTRAS adds extras (spacy, ray, openai, dev).
 TEXT
 }
 

@@ -21,6 +21,16 @@ class RunFailed(Exception):
     """One training went wrong in a way that needs no traceback. The other runs go on."""
 
 
+class ServerFailed(BenchError):
+    """A request failed for good. Only `cause` may be stored, since a server's own words can quote a user's text."""
+
+    exit_status = 1
+
+    def __init__(self, cause: str, details: str) -> None:
+        super().__init__(f"A request failed: {cause}.\n{details}")
+        self.cause, self.details = cause, details
+
+
 class Paused(Exception):
     """The run was asked to stop, and has saved its state."""
 

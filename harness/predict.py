@@ -24,10 +24,13 @@ log = logging.getLogger(__name__)
 
 
 class KeptRun:
-    def __init__(self, run: store.Run, parser: str | None = None, vectors: str | None = None) -> None:
+    def __init__(
+        self, run: store.Run, parser: str | None = None, vectors: str | None = None, endpoint: str | None = None
+    ) -> None:
         assert run.weights_folder
         self.run, self.record, self.parser_name = run, run.record, parser
-        self.predictor = self._system().load(run.record, self._encoder(run.weights_folder, vectors), run.weights_folder)
+        system = self._system().served_at(endpoint) if endpoint else self._system()
+        self.predictor = system.load(run.record, self._encoder(run.weights_folder, vectors), run.weights_folder)
 
     def predict(self, items: list[Item]) -> Predictions:
         return self.predictor.predict(self._as_in_training(items))

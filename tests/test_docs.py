@@ -26,7 +26,9 @@ def listed(settings):
 def section(card):
     fields = pkgutil.resolve_name(card.target).config_class.model_fields
     own = {
-        key: field.default for key, field in fields.items() if key not in Config.setting_names() and not field.exclude
+        key: "(required)" if field.is_required() else field.default
+        for key, field in fields.items()
+        if key not in Config.setting_names() and not field.exclude
     }
     settings = {"Own settings": own}
     for prefix, family in {"": card, "On word vectors, ": card.glove}.items():

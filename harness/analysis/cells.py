@@ -204,6 +204,7 @@ class Cell:
             "limited": self.experiment.limit is not None,
             "mixed-precision": self.mixes_precisions,
             "imported": self.experiment.imported,
+            "unknown-training-data": self.group.is_ready_made,
             "no-variance": self.has_no_variance,
             "absent-class": self.counts_absent_class,
         }

@@ -87,6 +87,7 @@ def _shipped_scores(suite: Suite, dataset: Dataset) -> tuple[list[list[float]], 
         cell
         for shown, cells in score_suites(stored, ON_TEST.name).items()
         for cell in cells
+        if len(cell.scores) > 1  # a system that runs once shows nothing of seeds
         if (cell.place.slice, cell.place.metric) == (ALL.name, "accuracy") and shown.sections[0].slices == (ALL,)
     ]
     alike = [cell for cell in cells if (cell.suite.test_set, cell.experiment.dataset) == (suite.test_set, dataset.name)]

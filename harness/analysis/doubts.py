@@ -13,7 +13,9 @@ def faults(cell: Cell) -> list[str]:
     said = [f"seed {failure.seed} failed ({failure.error})" for failure in cell.group.failures]
     if cell.missing_seeds:
         said.append(f"no run of {seeds_named(cell.missing_seeds)}")
-    if cell.collapsed_seeds:
+    if cell.collapsed_seeds and cell.answers.n_unreadable == len(cell.scores) * (cell.n_items or 0) > 0:
+        said.append("no answer is readable")
+    elif cell.collapsed_seeds:
         said.append(f"one class predicted for every item by {seeds_named(cell.collapsed_seeds)}")
     return said
 

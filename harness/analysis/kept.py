@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from absa_bench.analysis.naming import QUALIFIERS
 from absa_bench.analysis.rows import group_runs
 from absa_bench.analysis.runs import Filter, Stored, find_runs, in_folders
 from absa_bench.errors import BenchError
@@ -32,6 +33,6 @@ def one_with_weights(stored: Stored, seed: int | None = None) -> Run:
 
 def find_kept_run(given: str, folders: Sequence[Path], wanted: Filter, seed: int | None) -> Run:
     """`given` is a run's folder, or a model's name."""
-    if ("/" in given and ".py:" not in given) or (Path(given) / "run.json").exists():
+    if ("/" in QUALIFIERS.sub("", given) and ".py:" not in given) or (Path(given) / "run.json").exists():
         return one_with_weights(in_folders([Path(given)]))
     return one_with_weights(find_runs(folders, replace(wanted, models=(given,))), seed)

@@ -17,7 +17,8 @@ T = TypeVar("T")
 ROW_TIE_BREAKERS: dict[str, Callable[[Experiment], object]] = {
     "version": lambda experiment: experiment.model_version,
     "source": lambda experiment: (experiment.model_source or "")[:7],
-    "revision": lambda experiment: (experiment.encoder_revision or "")[:7],
+    "revision": lambda experiment: (experiment.encoder_revision or _identity(experiment, "revision"))[:7],
+    "template": lambda experiment: _identity(experiment, "template")[:7],
 }
 # These differ between data sets anyway, and must agree only within a cell.
 CELL_TIE_BREAKERS: dict[str, Callable[[Experiment], object]] = {
@@ -62,6 +63,12 @@ class ExperimentRuns:
     @property
     def described(self) -> str:
         return f"{self.label} on {self.experiment.encoder}" if self.experiment.encoder else self.label
+
+    @property
+    def is_ready_made(self) -> bool:
+        """Whether it was trained elsewhere, and only asked here."""
+        card = registry.cards().get(self.experiment.model)
+        return bool(card and card.ready_made) and not self.experiment.imported
 
     @property
     def is_testable(self) -> bool:
@@ -159,6 +166,10 @@ def _labels(experiments: list[Experiment]) -> list[dict[str, Any]]:
     for key, read in CELL_TIE_BREAKERS.items():
         break_ties(key, read, within_cells=True)
     return labels
+
+
+def _identity(experiment: Experiment, key: str) -> str:
+    return experiment.system_identity.get(key, "")
 
 
 def _setting_reader(key: str) -> Callable[[Experiment], object]:

@@ -30,7 +30,9 @@ from absa_bench.data.queries import from_options, read_queries
 from absa_bench.errors import BenchError
 from absa_bench.render.cases import cases_document
 from absa_bench.render.sheet import Document
+from absa_bench.spec import HIDDEN
 from absa_bench.spec.reading import ReadOptions
+from absa_bench.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class PredictRequest(Query):
     seed: int | None = None
     parser: str | None = None
     vectors: Path | None = None
+    endpoint: str | None = None
 
     def check(self) -> None:
         if [bool(self.input), bool(self.text or self.aspect), bool(self.item)].count(True) != 1:
@@ -77,6 +80,7 @@ class PredictOptions(Filters, total=False):
     seed: int | None
     parser: str | None
     vectors: File | None
+    endpoint: str | None
 
 
 def predict(
@@ -96,12 +100,16 @@ def predict_document(request: PredictRequest) -> Document:
     request.check()
     runs = [find_kept_run(given, request.folders, request.filter, request.seed) for given in request.runs]
     items = request.items(name for run in runs for name in run.record.classes)
+    if request.endpoint:
+        if not any(run.record.settings.get("endpoint") == HIDDEN for run in runs):
+            raise BenchError("--endpoint is for a run that asked a server, and none of these did.")
+        log.info("The text of %s goes to the endpoint.", counted(len(items), "item"))
 
     from absa_bench.predict import KeptRun  # loads torch, so only after the request has been found sound
 
     by_run = []
     for run in runs:
         log.info("Using %s", run.folder)
-        kept = KeptRun(run, request.parser, str(request.vectors) if request.vectors else None)
+        kept = KeptRun(run, request.parser, str(request.vectors) if request.vectors else None, request.endpoint)
         by_run.append(as_answers(run.record, kept.predict(items)))
     return cases_document(items, by_run)

@@ -36,6 +36,7 @@ def predict(
     seed: Seed = None,
     parser: Parser = None,
     vectors: Annotated[str | None, typer.Option(metavar="FILE", help="Where the run's word vectors now lie.")] = None,
+    endpoint: Annotated[str | None, typer.Option(metavar="URL", help="The server, for a run that asked one.")] = None,
     form: common.Format = None,
     output: common.Output = None,
     results: common.Results = None,

@@ -10,9 +10,13 @@ NEGATION = re.compile(r"(?:\b(?:not|no|non|never|neither|nor|cannot|hardly)|n['â
 NEGATION_REACH = 80  # characters
 
 
+def without_thinking(answer: str) -> str:
+    return re.split("(?i)</think>", THINKING.sub(" ", answer))[-1]  # a chat template may have opened it
+
+
 def read_answer(answer: str, classes: Sequence[str]) -> str | None:
     """The class, if the answer names just one, as a whole word and not negated. Its thinking does not count."""
-    said = THINKING.sub(" ", answer).lower().rpartition("</think>")[2]  # a chat template may have opened it
+    said = without_thinking(answer).lower()
     names = sorted({*classes, *CLASSES}, key=len, reverse=True)  # `very positive` before `positive`
     pattern = rf"(?<![^\W_])(?<!\d[.,])(?:{'|'.join(map(re.escape, names))})(?![^\W_]|[.,]\d)"
     mentions = list(re.finditer(pattern, said))

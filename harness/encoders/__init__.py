@@ -51,18 +51,18 @@ def find_encoder(given: str) -> tuple[EncoderFiles, Download | None]:
             raise BenchError(f"There is no vector file {_path(given)}.")
         return _vectors(name, files_digest([path]), path, vector_width(path)), None
     if name.startswith("local:"):
-        if lacking := _lacking(path):
+        if lacking := lacking_file(path):
             raise BenchError(
                 f"The encoder folder {given} has no {lacking}. "
                 "Save both the model and its tokenizer there, with save_pretrained()."
             )
-        return read_encoder(name, files_digest(_files(path, *SMALL_FILES, *HASHED_WEIGHTS)), path), None
+        return read_encoder(name, files_digest(files_in(path, *SMALL_FILES, *HASHED_WEIGHTS)), path), None
     if name not in ENCODERS and (given.count("/") != 1 or given.startswith(("/", ".", "~"))):
         raise BenchError(f"{unknown('encoder', given, ENCODERS)} Or give a hub id (owner/name) or a folder.")
 
     repository, download = ENCODERS.get(name, Repository(given)), None
-    if not (config := repository.cached("config.json")) or _lacking(config.parent):
-        _, download = repository.plan_download(_needed)
+    if not (config := repository.cached("config.json")) or lacking_file(config.parent):
+        _, download = repository.plan_download(needed_files)
         config = repository.get("config.json")  # a few hundred bytes, which the settings depend on
     return read_encoder(name, config.parent.name, config.parent), download
 
@@ -76,7 +76,7 @@ def is_at_hand(name: str) -> bool:
 
 
 def is_whole(folder: Path) -> bool:
-    return _lacking(folder) is None
+    return lacking_file(folder) is None
 
 
 def read_encoder(name: str, revision: str, folder: Path) -> EncoderFiles:
@@ -97,14 +97,18 @@ def read_encoder(name: str, revision: str, folder: Path) -> EncoderFiles:
 
 def small_files(encoder: EncoderFiles) -> list[Path]:
     """The config and the tokenizer."""
-    return [] if encoder.vectors else _files(encoder.folder, *SMALL_FILES)
+    return [] if encoder.vectors else files_in(encoder.folder, *SMALL_FILES)
 
 
 def weight_files(encoder: EncoderFiles) -> list[Path]:
-    return next((found for pattern in WEIGHTS if (found := _files(encoder.folder, pattern))), [])
+    return weights_in(encoder.folder)
 
 
-def _files(folder: Path, *patterns: str) -> list[Path]:
+def weights_in(folder: Path) -> list[Path]:
+    return next((found for pattern in WEIGHTS if (found := files_in(folder, pattern))), [])
+
+
+def files_in(folder: Path, *patterns: str) -> list[Path]:
     return sorted({file for pattern in patterns for file in folder.glob(pattern)})
 
 
@@ -124,18 +128,18 @@ def _path(given: str) -> Path:
     return Path(given.removeprefix("glove:")).expanduser()
 
 
-def _needed(names: list[str]) -> list[str]:
+def needed_files(names: list[str], *more: str) -> list[str]:
     """The weights come last, so that a download that has them is whole."""
     weights = next((found for pattern in WEIGHTS if (found := _matching(names, pattern))), None)
-    return _matching(names, *SMALL_FILES) + weights if weights else []
+    return _matching(names, *SMALL_FILES, *more) + weights if weights else []
 
 
 def _matching(names: list[str], *patterns: str) -> list[str]:
     return [name for name in names if any(fnmatch(name, pattern) for pattern in patterns)]
 
 
-def _lacking(folder: Path) -> str | None:
+def lacking_file(folder: Path) -> str | None:
     for what, patterns in {"config.json": ["config.json"], "weights": WEIGHTS, "tokenizer": VOCABULARIES}.items():
-        if not _files(folder, *patterns):
+        if not files_in(folder, *patterns):
             return what
     return None

@@ -66,8 +66,11 @@ class Repository:
 
     def unavailable(self, cause: object) -> BenchError:
         first_line = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
-        return BenchError(
-            f"The encoder {self.id} is not on this machine and cannot be downloaded: {first_line}.\n"
+        return BenchError(self.advice(first_line))
+
+    def advice(self, cause: str) -> str:
+        return (
+            f"The encoder {self.id} is not on this machine and cannot be downloaded: {cause}.\n"
             f"Run `absa-bench data fetch SUITE --encoders {self.id}` where the hub can be reached and copy its "
             "cache (HF_HOME), or give --encoders a local copy or another encoder."
         )

@@ -14,21 +14,22 @@ STAR = "* marks p < 0.05 after Holm's correction"
 
 def protocol(cells: list[Cell], names: Names, lead: str = "mean ± standard deviation") -> str:
     """The rest of a sentence that begins with the table's title."""
-    run_here = [cell for cell in cells if not cell.experiment.imported]
-    seeds = sorted({seed for cell in run_here or cells for seed in cell.group.seeds})
+    run_here = [cell for cell in cells if not (cell.experiment.imported or cell.group.is_ready_made)]
+    seeded = run_here + [cell for cell in cells if cell.group.is_ready_made and not cell.experiment.deterministic]
+    seeds = sorted({seed for cell in seeded or cells for seed in cell.group.seeds})
     if len(seeds) > 1:
         text = f"in percent, as {lead} over {seeds_named(seeds)}"
     else:
         text = f"in percent, for seed {seeds[0]}" if seeds else "with no finished seed"
+    tuned = [cell for cell in cells if cell.trials and not cell.experiment.imported]
+    trials = listed(f"{names.model(cell.experiment.name)} {cell.trials}" for cell in tuned)
+    best = f"; each model has the best of its trials on dev (trials: {trials})" if trials else ""
     if not run_here:
-        return text
+        return text + best
     terms = [f"the {listed(cell.experiment.recipe for cell in run_here)} recipe", _checkpoints(run_here)]
     if encoders := listed(names.encoder(cell.experiment.encoder) for cell in run_here if cell.experiment.encoder):
         terms.insert(0, encoders)
-    text += f", with {', '.join(terms[:-1])} and {terms[-1]}"
-    if trials := listed(f"{names.model(cell.experiment.name)} {cell.trials}" for cell in run_here if cell.trials):
-        text += f"; each model has the best of its trials on dev (trials: {trials})"
-    return text
+    return f"{text}, with {', '.join(terms[:-1])} and {terms[-1]}{best}"
 
 
 def score_marks(cells: list[Cell], names: Names, intervals: bool) -> list[str]:

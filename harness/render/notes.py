@@ -25,6 +25,7 @@ def notes_on(cells: list[Cell], names: Names) -> list[str]:
     notes += _encoders_of_one_name(single)
     notes += [_absent_classes(cell, names) for cell in single if cell.counts_absent_class]
     notes += _unreadable(single, names)
+    notes += _ready_made(single, names)
     if warning := unequal_trials(single):
         notes.append(warning)
     if imports := [f"{names.row(cell.group)} ({len(cell.group.runs)})" for cell in single if cell.experiment.imported]:
@@ -108,6 +109,22 @@ def _unreadable(cells: list[Cell], names: Names) -> list[str]:
         if cell.answers.n_unreadable
     ]
     return [f"Unreadable answers count as wrong: {listed(counts)}."] if counts else []
+
+
+def _ready_made(cells: list[Cell], names: Names) -> list[str]:
+    groups = [cell.group for cell in cells if cell.group.is_ready_made]
+    with_seeds = {group.experiment.name for group in groups if not group.experiment.deterministic}
+    models = [names.model(group.experiment.name) for group in groups]
+    once = [  # a row's label is long, so its model's name stands for it where that is true
+        names.row(group) if group.experiment.name in with_seeds else model
+        for group, model in zip(groups, models, strict=True)
+        if group.experiment.deterministic
+    ]
+    notes = {
+        "Not trained here, so the training data is unknown and may include the test set": models,
+        "Deterministic, so run once": once,
+    }
+    return [f"{note}: {listed(rows)}." for note, rows in notes.items() if rows]
 
 
 def _low_seeds(cells: list[Cell], names: Names) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import torch
 
-from absa_bench.errors import BenchError, Paused, RunFailed
+from absa_bench.errors import BenchError, Paused, RunFailed, ServerFailed
 from absa_bench.own_model import Code
 
 # Only torch's own allocator for CUDA has an error class. The driver and the libraries have messages.
@@ -33,6 +33,8 @@ def from_error(error: Exception, code: Code | None) -> Crash:
         return Crash("its process was told to stop", blame="outside")
     if isinstance(error, RunFailed):
         return Crash(str(error))
+    if isinstance(error, ServerFailed):
+        return Crash(error.cause, error.details)
     if isinstance(error, BenchError):
         return Crash("an input could not be used", str(error))
     from_torch = str(error) if isinstance(error, RuntimeError) else ""

@@ -14,6 +14,7 @@ from absa_bench.runner.local import train_locally
 from absa_bench.runner.plan import Plan, make_plan, try_systems
 from absa_bench.runner.progress import show_progress
 from absa_bench.runner.summary import slots_for
+from absa_bench.spec import LOCAL
 from absa_bench.store.identity import current_fingerprint
 
 Say = Callable[[str], None]
@@ -42,7 +43,7 @@ def execute(plan: Plan, say: Say) -> Executed:
             remember_places(plan)
     failed_now = _train_missing(plan)
 
-    folders = [folder for each in plan.experiments for seed in plan.seeds for folder in plan.store.folders(each, seed)]
+    folders = [folder for run in plan.runs_of_all_shards for folder in plan.store.folders(run.experiment, run.seed)]
     runs, failures = store.load(folders)
     planned = {experiment.fingerprint for experiment in plan.experiments}
     return Executed([run for run in runs if current_fingerprint(run.record) in planned], failures, failed_now)
@@ -75,3 +76,6 @@ def remember_places(plan: Plan) -> None:
     for encoder in {point.config.encoder for point in plan.grid.points}:
         if encoder and encoder.vectors and encoder.name != "glove":
             remember(encoder.revision, str(encoder.vectors))
+    for pretrained in {point.system.pretrained for point in plan.grid.points}:
+        if pretrained and pretrained.name.startswith(LOCAL):
+            remember(pretrained.revision, str(pretrained.folder))

@@ -18,6 +18,8 @@ def describe(point: GridPoint, request: Request, parser: Parser | None, source: 
     """All that is known without reading the data: no hashes of items, and no fingerprint."""
     encoder, code = point.config.encoder, point.system.code
     parser = parser if point.parses == "parser" else None
+    # No setting of a ready-made system tells `paper` from `quick`, but tables and studies find runs by their recipe.
+    of_recipe = {"recipe": point.recipe} if point.card.ready_made else {}
     return Experiment(
         fingerprint="",
         data_hashes={},
@@ -25,8 +27,8 @@ def describe(point: GridPoint, request: Request, parser: Parser | None, source: 
         model_version=point.card.version,
         model_source=source,
         model_folder=code.folder if code else None,
-        system_identity=point.system.identity(point.config),
-        deterministic=point.card.deterministic,
+        system_identity=point.system.identity(point.config) | of_recipe,
+        deterministic=point.card.deterministic or point.system.runs_once(point.config),
         preset=point.preset,
         dataset=point.dataset.name,
         variant=point.dataset.variant,

@@ -33,6 +33,7 @@ class GridPoint:
     preset: str | None
     changes: dict[str, Any]  # what differs from the recipe and the preset
     parses: str | None  # "file" or "parser"; None if the model reads none
+    download: Download | None = None  # of what its settings name
 
     @property
     def name(self) -> str:
@@ -43,7 +44,7 @@ class GridPoint:
 class Grid:
     points: list[GridPoint]
     needs_parser: bool
-    downloads: list[Download]  # of encoders
+    downloads: list[Download]  # of encoders and ready-made models
     notes: list[str]
 
 
@@ -72,10 +73,15 @@ def expand(request: Request, names: tuple[str, ...], datasets: list[Dataset], re
             with problems.caught():
                 point = _point(model, dataset, recipe, encoder, chosen, parses)
                 key = model.card.name, dataset.name, encoder, point.config.model_dump_json()
-                points.setdefault(key, point)
+                if points.setdefault(key, point).system != point.system and model.card.ready_made:
+                    raise BenchError(
+                        f"Runs store no address or path, so two rows would both be '{point.name}'. Rename a file or "
+                        "a folder, or give each endpoint a command and a --results of its own."
+                    )
             # A missing parser should be reported together with a wrong setting.
             reads_parse = point.parses is not None if point else _usually_reads_parse(model.system)
             needs_parser |= reads_parse and parses == "parser"
+    downloads += dict.fromkeys(point.download for point in points.values() if point.download)
     return Grid(list(points.values()), needs_parser, downloads, notes)
 
 
@@ -153,14 +159,15 @@ def _point(
         return {key: value for key, value in settings.items() if key in config_class.model_fields}
 
     config = _configure(card, config_class, recipe_settings(recipe) | chosen, encoder)
+    system, config, download = model.system.locate(config)
     # A run is named by its values, not by how it was asked for: the same run always gets the same name.
     if recipe == "quick" and (config.dev_fraction, config.for_harness("checkpoint")) == (0, "last"):
         recipe = "fair"
     usual = config_class.model_construct(**recipe_settings(recipe))
     changed = {key for key in chosen if getattr(config, key) != getattr(usual, key, None)}
     preset, changes = _as_preset(card, config.as_json(changed), model.name)
-    reads_parse = model.system.reads_parse(config)
-    return GridPoint(card, model.system, dataset, recipe, config, preset, changes, parses if reads_parse else None)
+    its_parses = parses if system.reads_parse(config) else None
+    return GridPoint(card, system, dataset, recipe, config, preset, changes, its_parses, download)
 
 
 def _configure(

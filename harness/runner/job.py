@@ -43,7 +43,7 @@ def jobs(plan: Plan) -> Iterator[Job]:
         assert plan.parser
         return experiments.parsed_splits(dataset, limit, plan.parser)
 
-    for point, experiment, seed in plan.missing:
+    for point, experiment, seed in map(plan.narrowed, plan.missing):
         splits = experiments.splits_of(point, limit, parsed)
         had_weights = any(run.weights_folder for run in plan.store.runs_of(experiment, seed))
         task = Task(

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ VECTORS = "vectors.txt"
 def pack(job: Job) -> Files:
     encoder = job.task.encoder
     if encoder is None:
-        return {}
+        return {file.name: file.read_bytes() for file in job.system.pretrained.files} if job.system.pretrained else {}
     if not encoder.vectors:
         return {file.name: file.read_bytes() for file in (*small_files(encoder), *weight_files(encoder))}
     words = (word for items in job.task.splits.values() for item in items for word in item.words)
@@ -36,4 +37,8 @@ def unpacked(job: Job, files: Files) -> Iterator[Job]:
         if encoder:
             vectors = Path(folder, VECTORS) if VECTORS in files else None
             encoder = encoder.model_copy(update={"folder": Path(folder), "vectors": vectors})
-        yield replace(job, task=replace(job.task, encoder=encoder))
+        system = job.system
+        if pretrained := system.pretrained:
+            system = copy(system)
+            system.pretrained = replace(pretrained, folder=Path(folder))
+        yield replace(job, system=system, task=replace(job.task, encoder=encoder))

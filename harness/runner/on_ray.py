@@ -67,6 +67,8 @@ def train_on_ray(queue: JobQueue, request: Request) -> None:
 
 def _files_key(job: Job) -> str:
     """Jobs on one pretrained encoder share its files; vectors are cut down to each data set's words."""
+    if job.system.pretrained:
+        return job.system.pretrained.revision
     encoder = job.task.encoder
     return job.experiment.fingerprint if encoder and encoder.vectors else str(job.experiment.encoder_revision)
 

@@ -22,6 +22,7 @@ from absa_bench.spec import TEST, Dataset, Suite, own_suite
 from absa_bench.store import Experiment, Run, Store
 
 MOST_RUNS = 100_000
+ONLY_SEED = 1  # of a system that runs once
 
 
 class PlannedRun(NamedTuple):
@@ -78,14 +79,20 @@ class Plan:
             return Choice([Trial(device=device) for device in self.devices], notes=[])
         return choose_devices(self.request.device)
 
+    def seeds_of(self, point: GridPoint) -> list[int]:
+        return [ONLY_SEED] if point.system.runs_once(point.config) else self.seeds
+
+    @cached_property
+    def runs_of_all_shards(self) -> list[PlannedRun]:
+        pairs = zip(self.grid.points, self.experiments, strict=True)
+        return [PlannedRun(point, experiment, seed) for point, experiment in pairs for seed in self.seeds_of(point)]
+
     @cached_property
     def runs(self) -> list[PlannedRun]:
         """This shard's, whatever is stored. Seed by seed, so that a partial table is an even one."""
-        pairs = zip(self.grid.points, self.experiments, strict=True)
-        every = [PlannedRun(point, experiment, seed) for point, experiment in pairs for seed in self.seeds]
         index, count = self.request.shard or (1, 1)
         place = {seed: position for position, seed in enumerate(self.seeds)}
-        return sorted(every[index - 1 :: count], key=lambda run: place[run.seed])
+        return sorted(self.runs_of_all_shards[index - 1 :: count], key=lambda run: place.get(run.seed, 0))
 
     @cached_property
     def missing(self) -> list[PlannedRun]:
@@ -93,6 +100,17 @@ class Plan:
         if not self.identified:
             return self.runs
         return [run for run in self.runs if not self.needs.are_met(self.store, run.experiment, run.seed)]
+
+    def narrowed(self, run: PlannedRun) -> PlannedRun:
+        """A server costs money, so it gets only the standard test set, the suite's, and those that its run had."""
+        point, experiment, seed = run
+        if not point.system.requests_per_item():
+            return run
+        stored = self.store.runs_of(experiment, seed) if self.identified else []
+        wanted = {"train", "dev", TEST, self.suite.test_set, *(split for each in stored for split in each.splits)}
+        hashes = {split: hashed for split, hashed in experiment.data_hashes.items() if split in wanted}
+        point = replace(point, dataset=point.dataset.with_test_sets(wanted))
+        return PlannedRun(point, experiment.model_copy(update={"data_hashes": hashes}), seed)
 
 
 def make_plan(
@@ -163,6 +181,7 @@ def try_systems(plan: Plan) -> Plan:
     for point in points.values():
         with problems.caught():
             point.system.try_out(point.config, len(point.dataset.classes))
+            point.system.check_classes(point.config, point.dataset.classes)
             if isinstance(point.dataset, OwnDataset):
                 splits = load_splits(point.dataset, plan.request.limit)
                 point.system.check_items(point.config, [item for items in splits.values() for item in items])

@@ -13,6 +13,7 @@ from absa_bench.runner.crash import Crash
 from absa_bench.runner.job import Job
 from absa_bench.runner.job_queue import Report
 from absa_bench.runner.worker import Message
+from absa_bench.spec import TEST
 from absa_bench.store import Run
 from absa_bench.wording import duration
 
@@ -99,6 +100,8 @@ def _outcome(message: Run | Crash | None) -> str:
     parts.append(duration(record.total_seconds))
     if cut := sum(record.n_cut.values()):
         parts.append(f"{cut} cut to max_length")
-    if message.collapsed:
+    if unreadable := message.labels(TEST, record.checkpoint).predicted.tolist().count(metrics.NO_ANSWER):
+        parts.append(f"{unreadable:,} unreadable on test")
+    elif message.collapsed:
         parts.append("COLLAPSED: it predicts one class")
     return ", ".join(parts)

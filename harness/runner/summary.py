@@ -6,7 +6,7 @@ from dataclasses import replace
 from absa_bench.data.parsers import split_parser_name
 from absa_bench.encoders import encoder_name
 from absa_bench.runner.experiments import sizes_of
-from absa_bench.runner.plan import Plan
+from absa_bench.runner.plan import ONLY_SEED, Plan
 from absa_bench.runner.resources import choose_slots, usable_cores
 from absa_bench.spec import Dataset
 from absa_bench.systems import Slot
@@ -48,6 +48,8 @@ def _grid_lines(plan: Plan) -> list[str]:
         lines.append(f"Parser    {_parser(plan)}")
     lines += [f"Download  {download}" for download in plan.downloads]
     lines += [f"Note      {note}" for note in plan.notes]
+    if once := listed(point.name for point in plan.grid.points if plan.seeds_of(point) != plan.seeds):
+        lines.append(f"Note      Deterministic, so run once, as seed {ONLY_SEED}: {once}.")
     lines += [f"Note      {dataset.caveat}" for dataset in plan.datasets if dataset.caveat]
     return lines
 
@@ -81,7 +83,7 @@ def _stored_lines(plan: Plan) -> list[str]:
 def _training_lines(plan: Plan) -> list[str]:
     request, lines = plan.request, []
     if request.shard:
-        whole = len(plan.experiments) * len(plan.seeds)
+        whole = len(plan.runs_of_all_shards)
         lines.append(f"Shard     {request.shard[0]}/{request.shard[1]}: {len(plan.runs)} of {whole} runs")
     stored = len(plan.runs) - len(plan.missing)
     if not plan.missing:
@@ -103,11 +105,14 @@ def _training_lines(plan: Plan) -> list[str]:
         lines.append(f"Train     {count}, by {workers} on {listed(slot.device for slot in slots)}")
         lines += _device_lines(plan, slots)
         lines.append(f"Time      {time}")
+    if requests := _requests(plan):
+        lines.append(f"Requests  about {requests:,} go to the endpoint with the items' text, less any that are cached")
 
     cores = usable_cores()
     if cores >= 2 * len(slots) * slots[0].threads and slots[0].device == "cpu" and seconds > 300:
         lines.append(f"Note      --threads {cores // len(slots)} would use the idle cores, and round differently.")
-    if seconds > HOUR and plan.grid.points[0].recipe == "paper":
+    # No recipe shortens a ready-made system's run, and its command line may hold a server's address.
+    if seconds > HOUR and all(point.recipe == "paper" and not point.card.ready_made for point in plan.grid.points):
         quick = replace(request, recipe="quick", encoders=())
         lines.append(f"For a much shorter run, with one small schedule for all:\n  {quick.command_line}")
     return lines
@@ -122,7 +127,12 @@ def _device_lines(plan: Plan, slots: list[Slot]) -> list[str]:
     return lines + [f"Device    {note}" for note in plan.hardware.notes]
 
 
+def _requests(plan: Plan) -> int:
+    points = [plan.narrowed(run).point for run in plan.missing]
+    return sum(point.system.requests_per_item() * sizes_of(point, plan.request.limit).predicted for point in points)
+
+
 def _seconds(plan: Plan, slots: list[Slot]) -> float:
-    points = [run.point for run in plan.missing]
+    points = [plan.narrowed(run).point for run in plan.missing]
     each = [point.system.seconds(point.config, sizes_of(point, plan.request.limit), slots[0]) for point in points]
     return START_SECONDS + max(sum(each) / len(slots), *each)

@@ -15,12 +15,14 @@ from absa_bench.spec.data import (
     in_class_order,
     own_suite,
 )
-from absa_bench.spec.settings import DEV_FRACTION, Config, EncoderFiles, Frozen, SystemConfig
+from absa_bench.spec.settings import DEV_FRACTION, HIDDEN, LOCAL, Config, EncoderFiles, Frozen, SystemConfig
 
 __all__ = [
     "ALL",
     "CLASSES",
     "DEV_FRACTION",
+    "HIDDEN",
+    "LOCAL",
     "OWN",
     "TEST",
     "Card",

@@ -41,6 +41,7 @@ class Card(Family):
     order: int = 100  # of a table's rows: the plainest models come first, as in the papers
     encoder: str | None = None  # under the `paper` recipe; None if the model has no encoder
     deterministic: bool = False  # its seeds cannot differ, so one is enough for a test
+    ready_made: bool = False  # it was trained elsewhere, on data that is not known
     arc_probabilities: bool = False  # its paper reads a parser's probabilities, which the data's own parses lack
     figures: tuple[str, ...] = ()  # the kinds of `plot` that look inside this model
     head_cost: float = 0  # the head's time in a training step, in encoder layers; for estimates only

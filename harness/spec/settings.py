@@ -11,6 +11,8 @@ KEPT_FACTS = "training-split.json"  # lies beside the weights that a run keeps
 # Marks a setting that is newer than some stored runs, and whose default does what those runs did. At that
 # default it is left out of a run's fingerprint, so the stored runs stay valid.
 ADDED_LATER = "added later"
+LOCAL = "local:"  # runs store this and the last part of a path, for a setting that names a folder or a file
+HIDDEN = "hidden"  # and this for a server's address
 
 
 class Frozen(BaseModel):

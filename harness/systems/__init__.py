@@ -2,6 +2,7 @@
 
 from absa_bench.systems.protocol import (
     Context,
+    Located,
     Outcome,
     Predictions,
     Predictor,
@@ -12,4 +13,15 @@ from absa_bench.systems.protocol import (
     predict_every_split,
 )
 
-__all__ = ["Context", "Outcome", "Predictions", "Predictor", "Sizes", "Slot", "System", "Task", "predict_every_split"]
+__all__ = [
+    "Context",
+    "Located",
+    "Outcome",
+    "Predictions",
+    "Predictor",
+    "Sizes",
+    "Slot",
+    "System",
+    "Task",
+    "predict_every_split",
+]

@@ -1,17 +1,19 @@
 """The contract between a system and the runner. `baselines/majority` is the shortest example."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from absa_bench.checkpoints import RULES
 from absa_bench.data.item import Item, Splits
+from absa_bench.download import Download
+from absa_bench.encoders.pretrained import Pretrained
 from absa_bench.own_model import Code
 from absa_bench.spec import TEST, EncoderFiles, SystemConfig
 from absa_bench.store import Record, Training
@@ -36,6 +38,10 @@ class Sizes:
     dev: int
     test: int
     further_tests: int
+
+    @property
+    def predicted(self) -> int:
+        return self.dev + self.test + self.further_tests
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Outcome:
 
     predictions: dict[str, dict[str, Predictions]]  # by checkpoint rule, then by split: all but train
     seconds: float
-    items_per_second: float  # in predicting the standard test set
+    items_per_second: float | None  # in predicting; for a network, the standard test set
     training: Training | None = None
     n_parameters: int = 0
     n_cut: dict[str, int] = field(default_factory=dict)  # by split, the items that were too long to be read whole
@@ -92,10 +98,17 @@ class Predictor(Protocol):
     def predict(self, items: list[Item]) -> Predictions: ...
 
 
+class Located(NamedTuple):
+    system: "System"  # which holds the paths and addresses
+    config: SystemConfig  # which holds none, since it is stored
+    download: Download | None = None
+
+
 class System(ABC):
     """One way of labelling items. It is pickled and sent to workers, so it holds nothing large."""
 
     code: Code | None = None  # the files of a user's own
+    pretrained: Pretrained | None = None  # the files of a model that it uses as it is
 
     @property
     @abstractmethod
@@ -109,6 +122,22 @@ class System(ABC):
     @abstractmethod
     def load(self, record: Record, encoder: EncoderFiles | None, folder: Path) -> Predictor:
         """The system as a run left it, from the folder of that run's kept weights."""
+
+    def locate(self, config: SystemConfig) -> Located:
+        """Finds the files or the server that its settings name. The grid goes on with what this returns."""
+        return Located(self, config)
+
+    def served_at(self, endpoint: str) -> "System":
+        """Before `load`, for a system that asks a server."""
+        return self
+
+    def runs_once(self, config: SystemConfig) -> bool:
+        """Whether no seed could change its answers, so that it gets one run whatever --seeds says."""
+        return False
+
+    def requests_per_item(self) -> int:
+        """To a server. A system that sends any is spared the test sets that nobody has asked for."""
+        return 0
 
     def identity(self, config: SystemConfig) -> dict[str, str]:
         """Whatever its numbers depend on besides its version, settings, encoder and data. It is fingerprinted."""
@@ -127,6 +156,9 @@ class System(ABC):
 
     def try_out(self, config: SystemConfig, classes: int) -> None:  # noqa: B027 (most systems have nothing to try)
         """Raises BenchError for a fault that can be found before the grid starts."""
+
+    def check_classes(self, config: SystemConfig, classes: Sequence[str]) -> None:  # noqa: B027 (most learn any)
+        """Raises BenchError, before the grid starts, if it cannot answer with these classes."""
 
     def check_items(self, config: SystemConfig, items: list[Item]) -> None:  # noqa: B027 (most systems take any)
         """Raises BenchError, before the grid starts, for the items of a user's that it cannot take."""

@@ -12,7 +12,7 @@ from absa_bench.api.studies.seeking import find_by_hash
 from absa_bench.data.parsers import parser_option
 from absa_bench.download import recall
 from absa_bench.errors import BenchError
-from absa_bench.spec import OWN, Config
+from absa_bench.spec import HIDDEN, LOCAL, OWN, Config
 from absa_bench.store import Experiment
 from absa_bench.store.identity import current_fingerprint
 from absa_bench.suites import SUITES
@@ -70,12 +70,16 @@ def _sections(group: ExperimentRuns, remarks: list[str]) -> list[Section]:
     experiment = group.experiment
     section = _data(experiment, remarks) | {"models": [_model(experiment)], "recipe": experiment.recipe}
     if experiment.encoder:
-        section["encoders"] = [_encoder(experiment.encoder)]
+        section["encoders"] = [_as_path(experiment.encoder)]
     if experiment.parser not in (None, "file"):
         section |= {"parser": parser_option(str(experiment.parser)), "reparse": True}
     if experiment.limit:
         section["limit"] = experiment.limit
     if settings := _settings(experiment):
+        if group.is_ready_made:
+            settings = {key: [_as_path(each) if isinstance(each, str) else each] for key, (each,) in settings.items()}
+            if [HIDDEN] in settings.values():
+                remarks.append(f"Runs store no server's address. Write it in place of `{HIDDEN}`.")
         section["settings"] = settings
 
     with_weights = sorted({run.record.seed for run in group.copies if run.weights_folder})
@@ -113,13 +117,13 @@ def _model(experiment: Experiment) -> str:
     return experiment.name
 
 
-def _encoder(name: str) -> str:
-    """Runs name a local encoder by its folder's name alone."""
-    if not name.startswith("local:"):
+def _as_path(name: str) -> str:
+    """Runs name a local folder or file by the last part of its path alone."""
+    if not name.startswith(LOCAL):
         return name
-    folder = name.removeprefix("local:")
-    found = [path for path in (Path(folder), *sorted(Path().glob(f"*/{folder}"))) if path.is_dir()]
-    return f"./{found[0].as_posix() if found else folder}"
+    last = name.removeprefix(LOCAL)
+    found = [path for path in (Path(last), *sorted(Path().glob(f"*/{last}"))) if path.exists()]
+    return f"./{found[0].as_posix() if found else last}"
 
 
 def _settings(experiment: Experiment) -> Section:

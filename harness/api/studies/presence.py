@@ -16,7 +16,7 @@ from absa_bench.errors import BenchError, unknown
 from absa_bench.hashing import file_sha256
 from absa_bench.own_model import is_current, is_own, target_name
 from absa_bench.runner.request import Request, seed_numbers
-from absa_bench.spec import OWN, Suite, SystemConfig
+from absa_bench.spec import HIDDEN, LOCAL, OWN, Suite, SystemConfig
 from absa_bench.store import Record, Run
 from absa_bench.wording import listed
 
@@ -39,6 +39,8 @@ def missing_runs(grid: StudyGrid, runs: list[Run]) -> list[str]:
         for model, encoder, settings in product(models, request.encoders or [None], combinations):
             found = [record for record in records if _is_run_of(record, model, encoder, recipe, settings)]
             matched += found
+            if any(record.deterministic and _is_ready_made(record) for record in found):  # it runs once
+                continue
             if absent := [seed for seed in seeds if seed not in {record.seed for record in found}]:
                 row = " ".join([model, *(f"{key}={value}" for key, value in settings.items())])
                 where = listed(filter(None, [row, encoder, dataset]))
@@ -102,7 +104,16 @@ def _has_settings(record: Record, recipe: str, settings: dict[str, Any]) -> bool
     wanted = {key: value for key, value in settings.items() if key in record.all_settings}
     of_its_preset = registry.find_model(record.preset)[1].settings if record.preset else {}
     changes_no_other = {*record.changes, *of_its_preset} <= wanted.keys()
-    return changes_no_other and all(is_written_as(record.all_settings[key], str(wanted[key])) for key in wanted)
+    return changes_no_other and all(_has_value(record, key, str(value)) for key, value in wanted.items())
+
+
+def _has_value(record: Record, key: str, text: str) -> bool:
+    stored = record.all_settings[key]
+    return is_written_as(stored, text) or (_is_ready_made(record) and stored in (HIDDEN, LOCAL + Path(text).name))
+
+
+def _is_ready_made(record: Record) -> bool:
+    return not is_own(record.model) and registry.find_model(record.model)[0].ready_made
 
 
 def _is_on(record: Record, encoder: str | None) -> bool:
