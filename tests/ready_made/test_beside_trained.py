@@ -64,7 +64,9 @@ def test_every_command_takes_them_together(study):
         assert "training data is unknown" in " ".join(result.stdout.split()), command
     assert cli("report --suite full --baseline vanilla --output report.html").exit_code == 0
     assert "training data is unknown" in Path("report.html").read_text("utf-8")
-    assert cli("check --against results --models classifier").exit_code == 0
+    shutil.copytree("results", "accepted")
+    gate = cli("check --against accepted --models classifier")
+    assert gate.exit_code == 0, gate.output
     assert cli("table --suite full --overall --baseline vanilla --output t.tex").exit_code == 0
     assert cli("table --suite full --overall --baseline vanilla --check t.tex").exit_code == 0
     assert cli("plot differences --suite full --baseline vanilla --overall --output d.png").exit_code == 0
