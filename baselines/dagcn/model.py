@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from absa_bench.baselines.dagcn.config import DAGCNConfig
 from absa_bench.nn import Batch, Encoder, Model
-from absa_bench.nn.layers import MASKED, initialise_uniformly
+from absa_bench.nn.graphs import convolve, exchange, semantic_graph
+from absa_bench.nn.layers import initialise_uniformly
 from absa_bench.nn.rows import Rows
 from absa_bench.nn.word_encoder import WordEncoder
 
@@ -88,12 +89,8 @@ class Graphs(nn.Module):
         f = torch.where(aspect.mask[:, :, None], (scores + self.b).sigmoid(), 0.5)
         a = aspect_graph(f, distances(batch), self.config.alpha, self.config.beta)
 
-        scores = (sentence.pad(self.q(x)) @ keys).float() * x.shape[-1] ** -0.5
-        s = self.drop((scores + ~mask[:, None, :] * MASKED).softmax(-1))
-        s = s.masked_fill(torch.eye(batch.width, dtype=torch.bool, device=batch.device), 1)
-
-        pairs = mask[:, :, None] & mask[:, None, :]
-        return a * pairs, s * pairs
+        s = semantic_graph(sentence.pad(self.q(x)), keys, mask, self.drop)
+        return a * (mask[:, :, None] & mask[:, None, :]), s
 
 
 def distances(batch: Batch) -> Tensor:
@@ -117,17 +114,8 @@ class Layer(nn.Module):
         self.m_1, self.m_2 = (nn.Parameter(nn.init.xavier_uniform_(torch.empty(width, width))) for _ in range(2))
 
     def forward(self, u: Tensor, v: Tensor, a: Tensor, s: Tensor, sentence: Rows, rows: Rows) -> tuple[Tensor, Tensor]:
-        def convolve(w: nn.Module, graph: Tensor, h: Tensor) -> Tensor:
-            summed: Tensor = w(sentence.pack(graph @ sentence.pad(h)))
-            return (summed / sentence.pack(1 + graph.sum(-1, keepdim=True))).relu()
-
-        def exchange(own: Tensor, m: Tensor, other: Tensor) -> Tensor:
-            other = sentence.pad(other)
-            scores = (rows.pad(rows.take(own, sentence) @ m) @ other.mT).float()
-            return rows.pack((scores + ~sentence.mask[:, None, :] * MASKED).softmax(-1) @ other)
-
-        u, v = convolve(self.w_a, a, u), convolve(self.w_s, s, v)
-        return exchange(u, self.m_1, v), exchange(v, self.m_2, u)
+        u, v = convolve(self.w_a, a, u, sentence, sentence), convolve(self.w_s, s, v, sentence, sentence)
+        return exchange(u, self.m_1, v, sentence, rows), exchange(v, self.m_2, u, sentence, rows)
 
 
 def divergence(a: Tensor, s: Tensor, mask: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from absa_bench.models.mambaforgcn.config import MambaForGCNConfig
 from absa_bench.models.mambaforgcn.kan import KAN
 from absa_bench.models.mambaforgcn.mamba import Mamba
 from absa_bench.nn import Batch, Config, Encoder, Model
+from absa_bench.nn.graphs import convolve, syntactic_adjacency
 from absa_bench.nn.layers import SelfAttention, initialise_uniformly
 from absa_bench.nn.rows import Rows
 from absa_bench.nn.word_encoder import WordEncoder
@@ -69,13 +70,6 @@ class MambaForGCN(Model):
         return lr, 0.0 if is_spared else decay
 
 
-def syntactic_adjacency(batch: Batch) -> Tensor:
-    """A = P + Pᵀ + I on words, from the parser's arc probabilities P, passed on to subwords: (B, N, N)."""
-    identity = torch.eye(batch.arcs.shape[1], device=batch.device)
-    arcs = batch.arcs * (1 - identity)
-    return batch.to_subwords(arcs + arcs.mT + identity)
-
-
 class SynGCN(nn.Module):
     """Section 4.2: H -> H_syn, for the tokens in `rows`."""
 
@@ -86,16 +80,10 @@ class SynGCN(nn.Module):
         initialise_uniformly(self)
 
     def forward(self, h: Tensor, adjacency: Tensor, sentence: Rows, rows: Rows) -> Tensor:
-        divisor = 1 + adjacency.sum(-1, keepdim=True)
-
-        def convolve(layer: nn.Module, h: Tensor, rows: Rows) -> Tensor:
-            summed: Tensor = layer(rows.pack(adjacency @ sentence.pad(h)))
-            return (summed / rows.pack(divisor)).relu()  # Eq. 15
-
         *inner, last = self.layers
         for layer in inner:
-            h = self.drop(convolve(layer, h, sentence))
-        return convolve(last, h, rows)
+            h = self.drop(convolve(layer, adjacency, h, sentence, sentence))  # Eq. 15
+        return convolve(last, adjacency, h, sentence, rows)
 
 
 class MambaFormer(nn.Module):

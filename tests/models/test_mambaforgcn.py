@@ -14,7 +14,8 @@ from torch.testing import assert_close
 from absa_bench.data.item import Parse
 from absa_bench.models.mambaforgcn.kan import KAN, spline_basis
 from absa_bench.models.mambaforgcn.mamba import Mamba, selective_scan
-from absa_bench.models.mambaforgcn.model import SynGCN, syntactic_adjacency
+from absa_bench.models.mambaforgcn.model import SynGCN
+from absa_bench.nn.graphs import syntactic_adjacency
 from absa_bench.nn.rows import PackedRows
 from tests.helpers import batch_of, build, demo_examples, touchpad
 from tests.models import plain_mambaforgcn as plain
