@@ -48,7 +48,7 @@ def long_item(words):
     return item_of_tokens("test-0-0", ("the", "soup") * (words // 2), range(150, 151), "positive", parse)
 
 
-@pytest.mark.parametrize("name", ["dagcn", "mlfm", "textgt", "ghi", "mambaforgcn"])
+@pytest.mark.parametrize("name", ["dagcn", "mlfm", "textgt", "ghi", "mambaforgcn", "dualgcn", "ssegcn"])
 def test_a_long_parse_is_cut_to_the_window_with_the_same_logits(name, tiny_bert, monkeypatch):
     model = build(name, tiny_bert)
     assert batch_of(model, [long_item(20_000)]).edges.shape[1] <= model.config.max_length
@@ -57,6 +57,13 @@ def test_a_long_parse_is_cut_to_the_window_with_the_same_logits(name, tiny_bert,
     whole = batch_of(model, [long_item(300)])
     assert cut.edges.shape[1] < whole.edges.shape[1] == 300
     assert torch.equal(model(cut), model(whole))
+
+
+def test_a_long_parse_gives_rgat_the_same_logits_but_for_the_order_of_its_sum_over_words(tiny_bert, monkeypatch):
+    model = build("rgat", tiny_bert)
+    cut = model(batch_of(model, [long_item(300)]))
+    monkeypatch.setattr(tokenised, "WHOLE_PARSE", 300)
+    torch.testing.assert_close(cut, model(batch_of(model, [long_item(300)])), atol=1e-7, rtol=0)
 
 
 def test_stanza_is_not_given_a_whole_document(tiny_stanza):

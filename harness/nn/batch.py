@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from torch import Tensor
 
 from absa_bench.errors import RunFailed
+from absa_bench.nn.layers import look_up
 from absa_bench.nn.rows import PackedRows, PaddedRows, Rows, to_device
 from absa_bench.nn.tokenised import TokenisedItem, Tree
 
@@ -43,6 +45,20 @@ class Batch:
     def aspect(self) -> Rows:
         return self.rows([item.aspect for item in self.items])
 
+    @cached_property
+    def inputs(self) -> Rows:
+        """All that an encoder reads, special tokens included."""
+        spans = [range(len(item.ids)) for item in self.items]
+        return self.rows(spans) if self.padded else PackedRows(spans, max(map(len, spans)), self.device)
+
+    @cached_property
+    def sentence_only(self) -> "Batch":
+        """The same batch, which an encoder reads as `[CLS] sentence [SEP]`, with no aspect appended."""
+        items = [replace(item, ids=item.ids[: item.alone], types=item.types[: item.alone]) for item in self.items]
+        batch = Batch(items, self.device)
+        batch.width = self.width  # so that the masks of either fit the states of both
+        return batch
+
     @property
     def mask(self) -> Tensor:
         """(B, N) true on the sentence's subwords."""
@@ -59,6 +75,11 @@ class Batch:
         return self.stack([item.word_index for item in self.items], np.int64, (self.width,))
 
     @cached_property
+    def word_mask(self) -> Tensor:
+        """(B, W) true on the words that have a subword, which those beyond a cut do not."""
+        return self.stack([np.bincount(item.word_index) > 0 for item in self.items], bool, (self._words,))
+
+    @cached_property
     def offsets(self) -> Tensor:
         """(B, N) subwords from the aspect's nearer end: negative before it, 0 inside it."""
         positions = [(np.arange(len(item.sentence)), item.aspect) for item in self.items]
@@ -72,33 +93,40 @@ class Batch:
     @cached_property
     def heads(self) -> Tensor:
         """(B, W) each word's head, counted from 1; 0 for a root."""
-        return self.stack([tree.heads for tree in self._trees], np.int64, (self._words,))
+        return self.stack([tree.heads for tree in self.trees], np.int64, (self._words,))
 
     @cached_property
     def tags(self) -> Tensor:
         """(B, W) parts of speech, as indices into `config.tags`."""
-        return self.stack([tree.tags for tree in self._trees], np.int64, (self._words,))
+        return self.stack([tree.tags for tree in self.trees], np.int64, (self._words,))
 
     @cached_property
     def relations(self) -> Tensor:
         """(B, W) the label of the arc from each word's head, as indices into `config.relations`."""
-        return self.stack([tree.relations for tree in self._trees], np.int64, (self._words,))
+        return self.stack([tree.relations for tree in self.trees], np.int64, (self._words,))
 
     @cached_property
     def edges(self) -> Tensor:
         """(B, W, W) 1 at [dependent, head]."""
-        return self.stack([tree.edges for tree in self._trees], np.float32, (self._words, self._words))
+        return self.stack([tree.edges for tree in self.trees], np.float32, (self._words, self._words))
 
     @cached_property
     def arcs(self) -> Tensor:
         """(B, W, W) the probability of each [dependent, head]; `edges` if the parser gives only a tree."""
-        return self.stack([tree.arcs for tree in self._trees], np.float32, (self._words, self._words))
+        return self.stack([tree.arcs for tree in self.trees], np.float32, (self._words, self._words))
 
     @cached_property
     def hops(self) -> Tensor:
         """(B, N) edges between each subword's word and the nearest aspect word; infinite if there is no path."""
-        pairs = zip(self._trees, self.items, strict=True)
+        pairs = zip(self.trees, self.items, strict=True)
         return self.stack([tree.hops[item.word_index] for tree, item in pairs], np.float32, (self.width,))
+
+    @cached_property
+    def distances(self) -> Tensor:
+        """(B, N, N) edges between the words of two subwords: 0 within a word, and infinite if there is no path."""
+        pairs = zip(self.trees, self.items, strict=True)
+        by_subword = [tree.distances[np.ix_(item.word_index, item.word_index)] for tree, item in pairs]
+        return self.stack(by_subword, np.float32, (self.width, self.width))
 
     @cached_property
     def adjacency(self) -> Tensor:
@@ -111,6 +139,15 @@ class Batch:
         item = torch.arange(len(self), device=self.device)[:, None, None]
         inherited = matrix[item, self.word_index[:, :, None], self.word_index[:, None, :]]
         return inherited * (self.mask[:, :, None] & self.mask[:, None, :])
+
+    def to_words(self, states: Tensor) -> Tensor:
+        """(B, N, D) -> (B, W, D): each word gets the state of its first subword. Zero outside `word_mask`."""
+        rows = [
+            index * self.width + np.searchsorted(item.word_index, np.arange(item.word_index[-1] + 1))
+            for index, item in enumerate(self.items)
+        ]
+        firsts = look_up(states.flatten(0, 1), self.stack(rows, np.int64, (self._words,)))
+        return firsts * self.word_mask[..., None]
 
     def stack(self, values: Sequence[ArrayLike], dtype: DTypeLike, shape: tuple[int, ...] = ()) -> Tensor:
         """An array for each item -> one zero-padded tensor on the batch's device.
@@ -127,11 +164,11 @@ class Batch:
     @cached_property
     def _words(self) -> int:
         """W. A sentence that was cut may keep its whole parse, so W can exceed N."""
-        most = max(len(tree.tags) for tree in self._trees)
+        most = max(len(item.tree.tags) if item.tree else item.word_index[-1] + 1 for item in self.items)
         return round_up(most, self.width) if self.padded else most
 
     @property
-    def _trees(self) -> list[Tree]:
+    def trees(self) -> list[Tree]:
         trees = [item.tree for item in self.items if item.tree]
         if len(trees) < len(self):
             raise RunFailed("the model reads a parse, so its class must set needs_parse = True")

@@ -52,7 +52,7 @@ class Encoder(nn.Module):
             widened = nn.functional.pad(from_sentence, (0, 0, 0, batch.width - from_sentence.shape[1]))
             tokens = batch.sentence.pack(widened)
         else:
-            pairs = _packed_pairs(batch)
+            pairs = batch.inputs
             states = pairs.pad(self._run_packed(batch, pairs, wanted=pairs))
             tokens = PackedRows([item.sentence for item in batch.items], pairs.shape[1], batch.device).pack(states)
         first = states[:, 0]
@@ -62,8 +62,15 @@ class Encoder(nn.Module):
         """(B, D) `encode(batch).first`, for less work."""
         if batch.padded:
             return self._run_padded(batch)[:, 0]
-        pairs = _packed_pairs(batch)
+        pairs = batch.inputs
         return self._run_packed(batch, pairs, wanted=PackedRows([range(1)] * len(batch), pairs.shape[1], batch.device))
+
+    def every_token(self, batch: Batch) -> Tensor:
+        """(T, D) the states of the whole input, special tokens included, packed as `batch.inputs`."""
+        if batch.padded:
+            states = self._run_padded(batch)
+            return batch.inputs.pack(nn.functional.pad(states, (0, 0, 0, batch.width - states.shape[1])))
+        return self._run_packed(batch, batch.inputs, wanted=batch.inputs)
 
     def _run_packed(self, batch: Batch, pairs: Rows, wanted: Rows) -> Tensor:
         ids = pairs.pack(batch.stack([item.ids for item in batch.items], np.int64))
@@ -85,11 +92,6 @@ class Encoder(nn.Module):
         if isinstance(table := self.backbone.get_input_embeddings(), RowsInUse):
             whole = table(torch.arange(len(table.slots), device=table.slots.device)).detach()
             self.backbone.set_input_embeddings(nn.Embedding.from_pretrained(whole, freeze=False))
-
-
-def _packed_pairs(batch: Batch) -> Rows:
-    spans = [range(len(item.ids)) for item in batch.items]
-    return PackedRows(spans, max(map(len, spans)), batch.device)
 
 
 class RowsInUse(nn.Module):

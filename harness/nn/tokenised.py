@@ -53,11 +53,20 @@ class Tree:
     @cached_property
     def hops(self) -> NDArray[np.float32]:
         """(W,) undirected distance to the nearest aspect word; infinite in the other trees of a forest."""
+        hops = dijkstra(self._graph(), directed=False, indices=list(self.aspect_words), min_only=True)
+        return np.asarray(hops[self.kept.start : self.kept.stop], dtype=np.float32)
+
+    @cached_property
+    def distances(self) -> NDArray[np.float32]:
+        """(W, W) undirected distance between two words; infinite between the trees of a forest."""
+        distances = dijkstra(self._graph(), directed=False, indices=list(self.kept))
+        return np.asarray(distances[:, self.kept.start : self.kept.stop], dtype=np.float32)
+
+    def _graph(self) -> csr_matrix:
+        """Of the whole sentence, since a path may lead through words that are not kept."""
         heads = np.array(self.parse.heads)
         (dependents,) = heads.nonzero()
-        graph = csr_matrix((np.ones(len(dependents)), (dependents, heads[dependents] - 1)), (len(heads), len(heads)))
-        hops = dijkstra(graph, directed=False, indices=list(self.aspect_words), min_only=True)
-        return np.asarray(hops[self.kept.start : self.kept.stop], dtype=np.float32)
+        return csr_matrix((np.ones(len(dependents)), (dependents, heads[dependents] - 1)), (len(heads), len(heads)))
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,7 @@ class TokenisedItem:
 
     ids: list[int]  # the whole pair, special tokens included
     types: list[int]
+    alone: int  # so many of the first ids are the sentence by itself: [CLS] sentence [SEP]
     sentence: range  # where the sentence lies in the pair
     aspect: range  # where the aspect lies in the sentence
     word_index: list[int]  # the word of each sentence subword
@@ -95,6 +105,8 @@ class PairTokenizer:
             for index, entry in enumerate(zip(segments, probe["input_ids"], probe["token_type_ids"], strict=True))
             if entry[0] is None or segments.index(entry[0]) == index
         ]
+        # How many special tokens follow a sentence that stands alone.
+        self.closing = self.tokenizer(["a"], is_split_into_words=True).sequence_ids()[::-1].index(0)
         self.prefix = self._choose_prefix(encoder.name) if prefix is None else prefix
 
     def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
@@ -134,6 +146,7 @@ class NoTokenizer:
     """For word vectors, and for a model without an encoder: a position for each word."""
 
     template = ((0, 0, 0),)
+    closing = 0
 
     def subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
         return {word: [0] for word in words}
@@ -192,9 +205,8 @@ def tokenise(items: Sequence[Item], tokenizer: Tokenizer, config: Config) -> lis
             tree = Tree(parse, item.aspect_words, parsed, tags, relations)
             word_index = [index - parsed.start for index in word_index]
         shifted = range(aspect.start - kept.start, aspect.stop - kept.start)
-        tokenised.append(
-            TokenisedItem(ids, types, sentence, shifted, word_index, len(kept) < len(pieces), tree, vectors)
-        )
+        alone, cut = sentence.stop + tokenizer.closing, len(kept) < len(pieces)
+        tokenised.append(TokenisedItem(ids, types, alone, sentence, shifted, word_index, cut, tree, vectors))
     if encoder and too_long:
         longest = (encoder.positions - special) // (2 if paired else 1)
         raise BenchError(

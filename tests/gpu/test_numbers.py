@@ -101,8 +101,8 @@ def test_attention_drops_out_in_training(architecture, place, tiny, on_gpu):
 
 def test_a_batchs_tensors_are_the_cpus_with_more_zeros(tiny_bert, on_gpu):
     items = items_of(build("ghi", tiny_bert, max_length=20), heads.examples())
-    by_subword = ["mask", "aspect_mask", "offsets", "word_index", "adjacency", "hops"]
-    by_word = ["heads", "tags", "relations", "edges", "arcs"]
+    by_subword = ["mask", "aspect_mask", "offsets", "word_index", "adjacency", "hops", "distances"]
+    by_word = ["heads", "tags", "relations", "edges", "arcs", "word_mask"]
     with on_gpu() as device:
         for name in by_subword + by_word:
             tight, wide = getattr(Batch(items, CPU), name), getattr(Batch(items, device), name).cpu()

@@ -87,7 +87,9 @@ def test_bf16_gives_nearly_the_float32_loss_and_finite_gradients(name, architect
     assert all(value.grad.isfinite().all() for value in model.parameters())
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name not in ("vanilla", "aspect-mean")])
+@pytest.mark.parametrize(
+    "name", [name for name in MODELS if name not in ("vanilla", "aspect-mean", "aspect-mlp", "lcf")]
+)
 def test_graph_models_read_the_parse(name, tiny_bert):
     model, example = build(name, tiny_bert), touchpad()
     other = replace(example, parse=replace(example.parse, heads=(3, 5, 4, 0, 4)))
