@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from plain import fetched
 
-from absa_bench.store.edits import SEAL, seal
+from absa_bench.store.edits import ANSWERS_SEAL, SEAL, seal
 
 COMMAND = str(Path(sys.executable).with_name("absa-bench"))
 LAPTOP = "--suite main --datasets laptop14 --recipe quick"
@@ -98,6 +98,7 @@ def make_up(source: Path, target: Path, models: int) -> None:
     generator = np.random.default_rng(0)
     for file in source.rglob("run.json"):
         record, frame = json.loads(file.read_bytes()), pd.read_parquet(file.with_name("predictions.parquet"))
+        del record[ANSWERS_SEAL]
         for index in range(models):
             own = {"model": f"model-{index}", "fingerprint": f"{record['fingerprint']}{index}", "deterministic": False}
             (copy := target.joinpath(own["model"], record["dataset"], own["fingerprint"], file.parent.name)).mkdir(

@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from absa_bench.data.splits import load_splits
@@ -70,7 +71,7 @@ def edit_seed_1(edit):
 def remove_seals():
     for file in Path("results").rglob("run.json"):
         file.write_text(
-            json.dumps({key: value for key, value in json.loads(file.read_text()).items() if key != "seal"})
+            json.dumps({key: value for key, value in json.loads(file.read_text()).items() if "seal" not in key})
         )
 
 
@@ -98,6 +99,23 @@ def test_an_edited_record_is_named_as_damaged(edit, sealed):
 def test_a_seal_shows_an_edit_to_an_only_seed(edit):
     save_seeds(80)
     assert f"{edit_seed_1(edit)}, which is damaged" in cli("table").stderr
+
+
+def test_another_runs_predictions_are_named_as_damaged():
+    save_seeds(80, 81, 82)
+    first, second, _ = sorted(Path("results").rglob("predictions.parquet"))
+    shutil.copy(second, first)
+    assert f"{first.parent}, which is damaged (its predictions" in cli("table").stderr
+    assert rows() == {"ghi": [2, 3]}
+
+
+@pytest.mark.parametrize("edit", [{"prediction": 7}, {"prediction": "positive"}, {"gold": -1}, {"gold": "x"}], ids=str)
+def test_labels_that_are_no_classes_show_without_a_seal(edit):
+    save_seeds(80, 81, 82)
+    remove_seals()
+    file = next(Path("results").rglob("seed-1/predictions.parquet"))
+    pd.read_parquet(file).assign(**edit).to_parquet(file)
+    assert rows() == {"ghi": [2, 3]}
 
 
 def test_permuted_classes_show_without_a_seal():

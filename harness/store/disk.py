@@ -17,7 +17,7 @@ from filelock import BaseFileLock, FileLock
 
 from absa_bench.errors import BenchError
 from absa_bench.spec import in_class_order
-from absa_bench.store.edits import SEAL, outvoted, seal
+from absa_bench.store.edits import ANSWERS_SEAL, SEAL, answers_seal, outvoted, seal
 from absa_bench.store.identity import current_fingerprint
 from absa_bench.store.records import FORMAT, Experiment, Failure, Record
 from absa_bench.store.run import CODED, COLUMNS, WEIGHTS, Run
@@ -196,20 +196,21 @@ def _read(path: Path, whole: bool) -> Run | Failure | Damaged:
         with pq.ParquetFile(path / "predictions.parquet", **options) as file:
             table = file.read(columns, use_threads=False).select(columns)  # `read` passes over a missing column
             logits = _count_logits(file)
+        answers = answers_seal(table, len(record.classes))
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         return Damaged(str(error).splitlines()[0])
     if len(table) != record.n_predictions:
         return Damaged(f"{len(table)} of {record.n_predictions} predictions")
     if logits not in (0, len(table), len(table) * len(record.classes)):
         return Damaged(f"its logits are not of {len(record.classes)} classes")
-    if len(table) and table["gold"].to_numpy().max() >= len(record.classes):
-        return Damaged("its run.json names fewer classes than its items have")
     if _is_misplaced(record, path):
         return Damaged(f"its run.json is that of {_relative_folder(record, record.seed)}")
     if record.classes != in_class_order(record.classes):
         return Damaged("its run.json has the classes in another order than its predictions")
     if SEAL in fields and fields[SEAL] != seal(fields):
         return Damaged("its run.json was edited")
+    if fields.get(ANSWERS_SEAL, answers) != answers:
+        return Damaged("its predictions were edited, or are another run's")
     return Run(record, table, folder=path, sealed=SEAL in fields)
 
 
@@ -246,7 +247,8 @@ def _write_run(run: Run, folder: Path) -> None:
     pq.write_table(run.table.select(COLUMNS), parquet, compression="zstd", write_page_checksum=True)
     _write(folder / "predictions.parquet", parquet.getvalue())
     fields = run.record.as_flat()
-    _write(folder / "run.json", json.dumps(fields | {SEAL: seal(fields)}, indent=1, ensure_ascii=False).encode())
+    fields |= {SEAL: seal(fields), ANSWERS_SEAL: answers_seal(run.table, len(run.record.classes))}
+    _write(folder / "run.json", json.dumps(fields, indent=1, ensure_ascii=False).encode())
     for name, content in run.weights.items():
         (folder / WEIGHTS).mkdir(exist_ok=True)
         _write(folder / WEIGHTS / name, content)

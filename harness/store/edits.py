@@ -1,15 +1,18 @@
-"""Whether a `run.json` still says what was written. This guards against slips, not against forgery."""
+"""Whether a stored run still says what was written. This guards against slips, not against forgery."""
 
 import json
 from collections import Counter, defaultdict
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from absa_bench.hashing import digest
 from absa_bench.store.identity import HASHED_FIELDS, TRAINING_SPLITS, comparable_settings
 from absa_bench.store.records import Record
 from absa_bench.store.run import Run
 
-SEAL = "seal"
+SEAL, ANSWERS_SEAL = "seal", "answers_seal"
 # All that says what was run. Stored seals depend on it, so it may gain only fields that older records lack.
 SEALED_FIELDS = HASHED_FIELDS | {
     *("format", "fingerprint", "seed", "preset", "recipe", "checkpoint", "deterministic", "encoder", "parser"),
@@ -22,6 +25,15 @@ def seal(fields: dict[str, Any]) -> str:
     """The same after a tool has laid the JSON out anew, and written 1.0 as 1."""
     sealed = {name: fields[name] for name in SEALED_FIELDS & fields.keys()}
     return digest(json.loads(json.dumps(sealed), parse_int=float))
+
+
+def answers_seal(table: pa.Table, classes: int) -> str:
+    """Of how often each gold label meets each answer, so the order of the rows does not matter."""
+    gold = table["gold"].to_numpy().astype(np.intp, casting="safe")
+    answers = table["prediction"].fill_null(classes).to_numpy().astype(np.intp, casting="safe")
+    if len(table) and (min(gold.min(), answers.min()) < 0 or gold.max() >= classes or answers.max() > classes):
+        raise ValueError("its run.json names fewer classes than its items have")
+    return digest(np.bincount(gold * (classes + 1) + answers).tolist())
 
 
 def outvoted(runs: list[Run]) -> list[bool]:
