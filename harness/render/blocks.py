@@ -13,7 +13,7 @@ from absa_bench.errors import BenchError
 
 MAX_PAGE_BYTES = 20_000_000
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-ANY_MARKER = re.compile(r"(?:<!--|%)\s*(?:absa-bench\s+table\b|end\s+absa-bench)")
+ANY_MARKER = re.compile(r"(?i)(?:<!--|%)\s*(?:absa-bench\s+table\b|end\s+absa-bench)")
 CONTAINER = r"(?:[ \t>]|[-+*] |\d+[.)] )*"  # the marks of the quotes and lists that a line is in
 # A block's first line, which holds its options, and its last.
 MARKERS = {
@@ -124,7 +124,7 @@ def _find_blocks(path: Path, lines: list[str], form: str) -> list[Block]:
             prefix = re.sub(r"[^>\t]", " ", opening[1]) if form == "markdown" else ""
             opened = Block(opening[2], index + 1, 0, prefix)
         elif not last.fullmatch(lines[index]):
-            raise BenchError(f"{path}, line {index + 1}: put this marker on one line of its own, with nothing else.")
+            raise BenchError(f"{path}, line {index + 1}: put this marker on one line of its own, in lower case.")
         elif opened:
             blocks.append(opened._replace(end=index))
             opened = None
@@ -146,7 +146,7 @@ def _marker_lines(lines: list[str], form: str) -> list[int]:
 
 def _markdown_marker_lines(text: str) -> Iterator[int]:
     for token in MARKDOWN.parse(text):
-        if not token.map or "absa-bench" not in token.content:
+        if not token.map or "absa-bench" not in token.content.lower():
             continue
         in_text = any(child.type == "html_inline" and ANY_MARKER.match(child.content) for child in token.children or [])
         if token.type == "html_block" or in_text:

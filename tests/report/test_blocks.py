@@ -123,6 +123,7 @@ def test_a_block_is_found_where_a_reader_of_markdown_finds_it(page):
     [
         ("table", "README.md", f"```\n{BLOCK}```\n"),
         ("table", "README.rst", BLOCK),
+        ("compare ghi vanilla", "README.md", BLOCK.upper()),
         ("compare ghi vanilla", "README.md", BLOCK),
         ("data audit demo", "README.md", BLOCK),
     ],
@@ -145,6 +146,15 @@ def test_a_full_disk_leaves_the_file_as_it_was(page):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (result.exit_code, "Cannot write paper.md" in result.stderr) == (2, True)
     assert (Path("paper.md").read_text(), sorted(os.listdir())) == (page, ["paper.md", "results"])
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "message"), [("README.md", BLOCK.upper(), "in lower case"), ("paper.docx", "Prose.", "as .docx")]
+)
+def test_a_file_that_a_table_would_ruin_is_left_alone(name, page, message):
+    Path(name).write_text(page)
+    result = cli(f"table --output {name}")
+    assert (result.exit_code, message in result.stderr, Path(name).read_text()) == (2, True, page)
 
 
 def test_a_link_and_a_files_mode_outlive_writing():
