@@ -10,7 +10,7 @@ from absa_bench.analysis.overall import overall_baselines, overall_cells
 from absa_bench.analysis.runs import Stored
 from absa_bench.analysis.scoring import score_suites
 from absa_bench.analysis.table import View
-from absa_bench.analysis.tuning import best_on_dev
+from absa_bench.analysis.tuning import best_on_dev, without_lost_trials
 from absa_bench.errors import BenchError
 
 
@@ -57,7 +57,7 @@ def compare(stored: Stored, a: str, b: str, items: int, view: View) -> Compared:
                 [cell for cell in cells if is_named(cell.experiment, a) or is_named(cell.experiment, b)]
             )
             # Trials that lost on dev are no other rows that the pair could have been picked from.
-            every_cell = cells + [cell for cell in every_cell if cell not in pair]
+            every_cell = cells + without_lost_trials([cell for cell in every_cell if cell not in pair])
         ours, theirs = _one_row(cells, a), _one_row(cells, b)
         lacking += [f"{b} has no finished run on {suite.name}/{place.dataset}" for place in ours if place not in theirs]
         lacking += [f"{a} has no finished run on {suite.name}/{place.dataset}" for place in theirs if place not in ours]

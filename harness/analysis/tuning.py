@@ -26,6 +26,17 @@ def best_on_dev(cells: list[Cell]) -> list[Cell]:
     return best
 
 
+def without_lost_trials(cells: list[Cell]) -> list[Cell]:
+    """As `best_on_dev`, for models that are only counted. One whose trials dev cannot rank keeps them all."""
+    kept = []
+    for of_model in grouped(cells, _model_of):
+        try:
+            kept += _best(grouped(of_model, lambda cell: cell.group.row))
+        except BenchError:
+            kept += of_model
+    return kept
+
+
 def unequal_trials(cells: list[Cell]) -> str | None:
     """Only models with something to tune count."""
     tunable = [cell for cell in cells if cell.trials and cell.experiment.encoder]

@@ -191,6 +191,17 @@ def test_trials_that_lost_are_no_other_rows_and_an_ablation_says_what_it_lost():
     assert "No difference is given for ghi-no-adaptive" in " ".join(text("--best-on-dev").split())
 
 
+def test_a_third_model_counts_once_if_dev_can_choose_among_its_trials():
+    save_trial(70, 70)
+    save_trial(50, 50, model="vanilla")
+    for top_k in (2, 3, 5):
+        save_trial(50 + top_k, 60, model="mlfm", changes={"top_k": top_k})
+    assert [api.compare("ghi", "vanilla", best_on_dev=best)["other_rows"][0] for best in (False, True)] == [3, 1]
+    for top_k in (2, 3):
+        save_trial(50, 60, model="dagcn", changes={"top_k": top_k}, n_dev=0)
+    assert api.compare("ghi", "vanilla", best_on_dev=True)["other_rows"][0] == 3
+
+
 def test_a_deterministic_systems_seed_numbers_do_not_matter_overall():
     for seed, dataset in enumerate(("rest14", "mams"), 1):
         save_run(30 + seed * 2, seed, dataset=dataset, model="majority", encoder=None, deterministic=True)
