@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from absa_bench import api
-from absa_bench.api.built_in_items import find_item
+from absa_bench.api.built_in_items import find_items
 from tests.helpers import ROOT, cli, table_cells
 from tests.made_up_runs import save_seeds
 
@@ -234,7 +234,7 @@ def test_the_papers_studies_work_at_toy_size(stand_ins):
 @pytest.mark.slow
 def test_the_papers_cases_are_the_items_that_they_name():
     text = "".join((ROOT / f"studies/{name}.toml").read_text("utf-8") for name in ("ghi", "mambaforgcn"))
-    items = [find_item(name) for name in re.findall(r"main/\w+/test-[\d-]+", text)]
+    items = find_items(re.findall(r"main/\w+/test-[\d-]+", text))
     aspects = ["Startup times", "food", "madonna", ", paris hilton", "people", "waitress 's", "Performance"]
     assert [item.aspect for item in items] == aspects
 

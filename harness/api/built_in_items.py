@@ -1,5 +1,7 @@
 """Test items of the built-in data, named as SUITE/DATASET/ID."""
 
+from collections.abc import Sequence
+
 from absa_bench import registry
 from absa_bench.data.item import Item
 from absa_bench.data.splits import read_test_set
@@ -7,12 +9,18 @@ from absa_bench.errors import BenchError
 from absa_bench.spec import TestSet
 
 
-def find_item(name: str) -> Item:
-    target, _, item_id = name.rpartition("/")
-    for item in read_test_set(set_holding(name)):
-        if item.id == item_id:
-            return item
-    raise BenchError(f"{target} has no test item '{item_id}'. `absa-bench data show {target}` prints their ids.")
+def find_items(names: Sequence[str]) -> list[Item]:
+    test_sets = {name: set_holding(name) for name in names}
+    by_id = {each: {item.id: item for item in read_test_set(each)} for each in dict.fromkeys(test_sets.values())}
+    items = []
+    for name in names:
+        target, _, item_id = name.rpartition("/")
+        if item_id not in by_id[test_sets[name]]:
+            raise BenchError(
+                f"{target} has no test item '{item_id}'. `absa-bench data show {target}` prints their ids."
+            )
+        items.append(by_id[test_sets[name]][item_id])
+    return items
 
 
 def set_holding(name: str) -> TestSet:

@@ -15,7 +15,7 @@ from absa_bench.analysis.runs import Filter, Stored, in_folders
 from absa_bench.analysis.scoring import groups_in, score_suite, score_suites
 from absa_bench.analysis.sweeps import find_sweep
 from absa_bench.analysis.table import score_table
-from absa_bench.api.built_in_items import find_item, set_holding
+from absa_bench.api.built_in_items import find_items, set_holding
 from absa_bench.api.options import File, Query, as_list, checked
 from absa_bench.api.output import write
 from absa_bench.api.slicing import SlicingOptions, SlicingRequest
@@ -165,7 +165,7 @@ def _from_weights(request: PlotRequest, stored: Stored) -> "Figure":
     if request.kind == "topk":
         runs = kept.with_weights(stored, request.seed)
         return incidence.top_k_distances(runs, lambda run: KeptRun(run, request.parser).explain_test_items())
-    items = [find_item(request.item)] if request.item else from_options([request.text or ""], [request.aspect or ""])
+    items = find_items([request.item]) if request.item else from_options([request.text or ""], [request.aspect or ""])
     model = KeptRun(kept.one_with_weights(stored, request.seed), request.parser)
     (explanation,) = model.explain(items)
     return incidence.heat_map(explanation)

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 
 from absa_bench.analysis.cases import as_answers
 from absa_bench.analysis.kept import find_kept_run
-from absa_bench.api.built_in_items import find_item, set_holding
+from absa_bench.api.built_in_items import find_items, set_holding
 from absa_bench.api.options import (
     ColumnNames,
     File,
@@ -63,7 +63,7 @@ class PredictRequest(Query):
     def items(self, classes: Iterable[str]) -> list[Item]:
         self.check()
         if self.item:
-            return [*map(find_item, self.item)]
+            return find_items(self.item)
         if not self.input:
             return from_options(list(self.text), list(self.aspect))
         options = ReadOptions(self.columns, self.skip_bad_rows, self.encoding)
