@@ -14,7 +14,7 @@ from absa_bench.analysis.baselines import named_baselines
 from absa_bench.analysis.cells import FEWEST_SENTENCES, Answers, Cell, Place
 from absa_bench.analysis.naming import is_named
 from absa_bench.analysis.runs import Stored
-from absa_bench.analysis.scoring import score_suites
+from absa_bench.analysis.scoring import score, score_suites
 from absa_bench.analysis.slices import MIXED, ONE_LABEL, Masks, Slicer, by_sentence, has_whole_sentences
 from absa_bench.errors import BenchError
 from absa_bench.spec import ALL
@@ -41,13 +41,19 @@ class Breakdown:
 
 
 def break_down(
-    stored: Stored, a: str, b: str | None, slicer: Slicer, rule: str | None = None, margin: float = MARGIN
+    stored: Stored,
+    a: str,
+    b: str | None,
+    slicer: Slicer,
+    rule: str | None = None,
+    margin: float = MARGIN,
+    ablations: tuple[str, ...] = (),
 ) -> list[Breakdown]:
-    """One for each test set and row of A. With B, a test set that lacks B's runs is left out."""
+    """One for each test set and row of A or of its `ablations`. With B, a test set that lacks B's runs is left out."""
     breakdowns = []
     for cells in score_suites(stored, rule).values():
         sliced: list[tuple[list[Cell], list[Cell]]] = []
-        for ours, theirs in _pairs(whole_cells(cells), a, b).items():
+        for ours, theirs in _pairs(whole_cells(cells), a, b, ablations).items():
             their_cells = slice_cells(theirs, slicer.of(theirs)) if theirs else []
             sliced.append((slice_cells(ours, slicer.of(ours)), their_cells))
         baselines = {cell: other for own, others in sliced if others for cell, other in zip(own, others, strict=True)}
@@ -126,9 +132,9 @@ def blindness(cell: Cell) -> float | None:
     return same_label if same_label >= NEARLY_BLIND else None
 
 
-def _pairs(cells: list[Cell], a: str, b: str | None) -> dict[Cell, Cell | None]:
+def _pairs(cells: list[Cell], a: str, b: str | None, ablations: tuple[str, ...]) -> dict[Cell, Cell | None]:
     """Each row of A, with the row of B that was trained most like it."""
-    ours = [cell for cell in cells if is_named(cell.experiment, a)]
+    ours = [cell for cell in cells if is_named(cell.experiment, a) or cell.experiment.name in ablations]
     if b is None:
         return dict.fromkeys(ours)
     if both := [cell for cell in ours if is_named(cell.experiment, b)]:
@@ -157,13 +163,11 @@ def _metrics_of(name: str, answers: Answers) -> list[str]:
 
 
 def _score(labels: Labels, answers: Answers, metric: str) -> float:
-    if metric == "accuracy":
-        return metrics.accuracy(labels.gold, labels.predicted)
-    if metric == "macro_f1":
-        return metrics.macro_f1(labels.gold, labels.predicted, len(answers.group.experiment.classes))
     if metric == "sentence_accuracy":
         return metrics.ars(labels.gold, labels.predicted, answers.sentences)
-    return metrics.same_label(labels.predicted, answers.sentences)
+    if metric == "same_label":
+        return metrics.same_label(labels.predicted, answers.sentences)
+    return score(labels, metric, len(answers.group.experiment.classes))
 
 
 def _confusions(cell: Cell) -> NDArray[np.float64]:

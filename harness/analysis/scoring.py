@@ -121,10 +121,10 @@ def _rewritten_by(labels: Labels, part: Slice) -> NDArray[np.bool_]:
 
 def _scores(by_seed: list[Labels], metric: str, classes: int) -> list[float]:
     """A slice with no items has no scores."""
-    return [_score(labels, metric, classes) for labels in by_seed if len(labels.gold)]
+    return [score(labels, metric, classes) for labels in by_seed if len(labels.gold)]
 
 
-def _score(labels: Labels, metric: str, classes: int) -> float:
+def score(labels: Labels, metric: str, classes: int) -> float:
     if metric == "ars":
         return metrics.ars(labels.gold, labels.predicted, labels.unit)
     if metric == "accuracy":

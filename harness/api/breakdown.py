@@ -6,6 +6,7 @@ from typing import Unpack
 import pandas as pd
 from pydantic import Field
 
+from absa_bench import registry
 from absa_bench.analysis.breakdown import break_down
 from absa_bench.analysis.naming import plain_name
 from absa_bench.analysis.runs import find_runs
@@ -41,7 +42,9 @@ def errors(
 
 def errors_document(request: ErrorsRequest) -> Document:
     models = [plain_name(name) for name in (request.a, request.b) if name]
-    stored = find_runs(request.folders, replace(request.filter, models=(*models, *request.filter.models)))
+    family = registry.with_ablations((models[0],)) if request.ablations else ()
+    ablations = tuple(name for name in family if name not in models)
+    stored = find_runs(request.folders, replace(request.filter, models=(*models, *ablations, *request.filter.models)))
     slicer = request.slicer(stored)
-    breakdowns = break_down(stored, request.a, request.b, slicer, request.select, request.margin)
+    breakdowns = break_down(stored, request.a, request.b, slicer, request.select, request.margin, ablations)
     return breakdown_document(breakdowns, [*stored.notes.values(), *slicer.notes])

@@ -272,3 +272,19 @@ def test_the_figures_show_the_numbers(shipped):
     (axes,) = api.plot("confusion", **options).axes
     counts = [f"{count:.1f}" for row in cells.loc["all"]["confusion"].values() for count in row.values()]
     assert [text.get_text() for text in axes.texts] == counts
+
+
+def overall_accuracies(line):
+    return sorted(cell["mean"] for (_, *place), cell in cells_of(line).items() if place == ["all", "accuracy"])
+
+
+def test_ablations_are_broken_down_only_on_request():
+    save_seeds(80, 82)
+    save_seeds(70, 72, preset="ghi-no-adaptive")
+    assert (overall_accuracies("ghi"), overall_accuracies("ghi --ablations")) == ([81], [71, 81])
+
+
+def test_older_versions_of_a_users_model_are_broken_down_only_on_request():
+    save_seeds(70, 72, model="mine:Mine", model_source="a" * 16)
+    save_seeds(80, 82, model="mine:Mine", model_source="b" * 16)
+    assert (overall_accuracies("mine:Mine"), overall_accuracies("mine:Mine --all-versions")) == ([81], [71, 81])
