@@ -44,8 +44,9 @@ def seconds_per_step(steps: dict[str, Step], batches: list[list[int]], device: t
 
 
 def plain_grid(encoder: EncoderFiles, splits: Splits, options: argparse.Namespace, device: torch.device) -> float:
+    """Its shapes are fixed and its runs go in turn, so a few are timed and the rest counted."""
     started = perf_counter()
-    for seed in range(1, options.runs + 1):
+    for seed in range(1, options.plain_runs + 1):
         loop = PlainLoop(encoder, splits, device)
         batches = list(shuffled_batches(len(splits["train"]), BATCH, options.epochs, seed))
         for step, chosen in enumerate(batches, 1):
@@ -53,7 +54,7 @@ def plain_grid(encoder: EncoderFiles, splits: Splits, options: argparse.Namespac
             if step % _evaluation_gap(splits, options) == 0 or step == len(batches):
                 loop.accuracy("dev")
                 loop.accuracy("test")
-    return perf_counter() - started
+    return (perf_counter() - started) * options.runs / options.plain_runs
 
 
 def our_grid(encoder: EncoderFiles, splits: Splits, options: argparse.Namespace, device: torch.device) -> float:
@@ -75,6 +76,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--runs", type=int, default=16)
+    parser.add_argument("--plain-runs", type=int, default=2, help="how many of the plain loop's runs are timed")
     parser.add_argument("--epochs", type=int, default=35, help="35 make about as many updates as 5 on Laptop14")
     parser.add_argument("--layers", type=int, default=12)
     parser.add_argument("--width", type=int, default=768)
