@@ -16,6 +16,7 @@ from absa_bench.render.blocks import has_marker
 from absa_bench.render.sheet import Document
 from absa_bench.wording import printable
 
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt", ".pdf", ".png", ".svg", ".parquet")
 STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,8 @@ def as_frame(document: Document, output: File | None = None) -> pd.DataFrame:
 
 
 def write_document(document: Document, path: Path, form: str | None = None) -> None:
+    if form is None and path.suffix.lower() in NOT_TEXT:
+        raise BenchError(f"Cannot write a table as {path.suffix}. Use {', '.join(formats.SUFFIXES)} or .txt.")
     write(path, (formats.render(document, form or formats.form_of(path), label=path.stem) + "\n").encode())
 
 

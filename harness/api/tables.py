@@ -142,7 +142,7 @@ def _warn_of_idle_renames(renames: Mapping[str, str], stored: Stored) -> None:
 
 def _page_form(path: Path, form: str | None) -> str | None:
     """Markdown or LaTeX, by --format or else by the suffix."""
-    return next((each for each in (form, formats.SUFFIXES.get(path.suffix.lower())) if each in MARKERS), None)
+    return next((each for each in (form, formats.form_of(path)) if each in MARKERS), None)
 
 
 def _of_block(block: Block, request: TableRequest) -> TableRequest:

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from absa_bench.errors import BenchError
 from absa_bench.render import latex
 from absa_bench.render.html import as_page
 from absa_bench.render.markdown import as_markdown
@@ -16,15 +15,12 @@ from absa_bench.wording import printable
 
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 SUFFIXES |= {".markdown": "markdown", ".html": "html", ".htm": "html"}
-NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".doc", ".odt", ".pdf", ".png", ".svg", ".parquet")
 PRINTED_FORMS = ("markdown", "latex", "html")
 FILE_WIDTH = 80
 LABEL = "results"
 
 
 def form_of(path: Path) -> str:
-    if path.suffix.lower() in NOT_TEXT:
-        raise BenchError(f"Cannot write a table as {path.suffix}. Name a file in {', '.join(SUFFIXES)} or .txt.")
     return SUFFIXES.get(path.suffix.lower(), "terminal")
 
 
