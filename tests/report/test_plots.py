@@ -63,6 +63,33 @@ def test_differences_are_drawn_with_the_tables_intervals_and_filled_when_real():
     ]
 
 
+DOZEN = "vanilla aspect-mean aspect-mlp lcf rgat dualgcn ssegcn dagcn mlfm textgt ghi mambaforgcn"
+
+
+@pytest.mark.parametrize("kind", ["differences", "arts", "sweep", "curves", "confusion"])
+def test_a_dozen_models_are_all_drawn_across_the_page_and_clear_of_the_legend(kind):
+    for right, model in enumerate(DOZEN.split(), 60):
+        save_seeds(right, right + 2, model=model, variant="full")
+        if kind == "sweep":
+            save_run(right, model=model, variant="full", changes={"max_length": 50})
+    options = {"baseline": "vanilla"} if kind == "differences" else {}
+    figure = api.plot(kind, "a.png", suite="arts" if kind == "arts" else "full", **options)
+    assert Image.open("a.png").width == 6.75 * 300
+    if kind in ("curves", "confusion"):
+        names = [axes.get_title().partition(",")[0] for axes in figure.axes]
+    else:
+        names = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert names == DOZEN.split()[1 if kind == "differences" else 0 :]
+    figure.draw_without_rendering()
+    for box in (legend.get_window_extent() for legend in figure.legends):
+        assert box.x0 >= 0 and box.x1 <= figure.bbox.x1
+        assert box.y0 >= max(axes.bbox.y1 for axes in figure.axes)
+
+
+def test_no_two_series_share_a_colour_or_a_marker():
+    assert len({look["color"] for look in canvas.LOOKS}) == len({look["marker"] for look in canvas.LOOKS}) == 16
+
+
 def explanation(chosen):
     hard = np.zeros((12, 4), np.float32)
     hard[:, :3], hard[chosen, 3] = 1, 1
@@ -120,7 +147,7 @@ def test_a_sweep_keeps_an_unset_value_and_a_point_that_is_an_ablation():
 
 
 def test_one_run_of_a_large_sweep_can_be_named():
-    for value in range(10, 20):
+    for value in range(10, 27):
         save_run(80, changes={"top_k": value})
     assert "--run" in cli("plot curves --output a.png").stderr
     assert cli(f"plot curves --output a.png --run {next(Path('results').glob('*/*/*/seed-1'))}").exit_code == 0

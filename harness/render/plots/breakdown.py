@@ -16,11 +16,12 @@ def slices(cells: list[Cell]) -> Figure:
     by_test_set = grouped(cells, _test_set)
     rows = {cell.group.row: cell.group for cell in cells}
     canvas.check_count(len(rows), "models")
-    canvas.check_count(len(by_test_set), "test sets")
+    canvas.check_count(len(by_test_set), "test sets", canvas.IN_A_COLUMN)
     names = canvas.distinct_names(rows.values(), data=False)
     most_slices = max(len({cell.place.slice for cell in alike}) for alike in by_test_set)
 
-    figure, panels = canvas.panels(len(by_test_set), 0.6 + most_slices * (0.1 + 0.04 * len(rows)), sharex=True)
+    height = 0.6 + most_slices * (0.1 + 0.04 * len(rows))
+    figure, panels = canvas.panels(len(by_test_set), height, series=len(rows), sharex=True)
     for axes, alike in zip(panels, by_test_set, strict=True):
         sizes = {cell.place.slice: cell.n_items for cell in alike}
         for index, (row, name, look) in enumerate(zip(rows, names, canvas.LOOKS, strict=False)):
@@ -28,7 +29,7 @@ def slices(cells: list[Cell]) -> Figure:
             shift = 0.7 * (index - (len(rows) - 1) / 2) / len(rows)
             heights = [list(sizes).index(cell.place.slice) + shift for cell in ours]
             means, spreads = [np.mean(cell.scores) for cell in ours], [cell.std or 0 for cell in ours]
-            axes.errorbar(means, heights, xerr=spreads, label=name, fmt=look["marker"], color=look["color"])
+            axes.errorbar(means, heights, xerr=spreads, label=name, **canvas.as_points(look))
         axes.set_yticks(range(len(sizes)), [f"{name} ({size:,})" for name, size in sizes.items()])
         axes.set(title=_test_set(alike[0]), ylim=(len(sizes) - 0.5, -0.5))
         axes.grid(axis="x", linewidth=0.3)
@@ -42,7 +43,7 @@ def confusions(cells: list[Cell]) -> Figure:
     canvas.check_count(len(cells), "matrices")
     names = canvas.distinct_names([cell.group for cell in cells], data=False)
     most_classes = max(len(cell.experiment.classes) for cell in cells)
-    figure, panels = canvas.panels(len(cells), 0.8 + 0.3 * most_classes, extra=0)
+    figure, panels = canvas.tiles(len(cells), 0.8 + 0.3 * most_classes, extra=0)
     for axes, cell, name in zip(panels, cells, names, strict=True):
         gold = list(cell.experiment.classes)
         predicted = [*gold, NO_ANSWER] if cell.answers.n_unreadable else gold
@@ -54,7 +55,14 @@ def confusions(cells: list[Cell]) -> Figure:
             axes.text(column, row, f"{count:.1f}", ha="center", va="center", color=color)
         axes.set_xticks(range(len(predicted)), predicted, rotation=0 if len(predicted) < 5 else 30)
         axes.set_yticks(range(len(gold)), gold)
-        axes.set(title=f"{name}, {_test_set(cell)}", xlabel="Predicted (items, mean over seeds)", ylabel="Gold")
+        axes.set_title(f"{name},\n{_test_set(cell)}" if canvas.is_wide(figure) else f"{name}, {_test_set(cell)}")
+    across, down = "Predicted (items, mean over seeds)", "Gold"
+    if canvas.is_wide(figure):  # a tile is too narrow for labels of its own
+        figure.supxlabel(across, fontsize=8)
+        figure.supylabel(down, fontsize=8)
+    else:
+        for axes in panels:
+            axes.set(xlabel=across, ylabel=down)
     return figure
 
 

@@ -1,6 +1,7 @@
 """The size, style and files that all figures share."""
 
 import io
+import math
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -14,16 +15,19 @@ from absa_bench.analysis.rows import ExperimentRuns
 from absa_bench.errors import BenchError
 from absa_bench.wording import printable
 
-COLUMN_INCHES = 3.25
-# Each series has its own marker and dashes, so that colour is never the only cue.
+COLUMN_INCHES, PAGE_INCHES = 3.25, 6.75
+IN_A_COLUMN = 8  # series or panels. A figure with more is as wide as the page
+PANELS_ACROSS = 3  # on a page
+COLOURS = [
+    *("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777", "#e69f00", "#56b4e9"),
+    *("#882255", "#999933", "#332288", "#ee6677", "#115522", "#aa44dd", "#8c510a", "#44bbaa"),
+]
+# All can be filled or hollow. The last three are stars with so many points.
+MARKERS = [*"os^DvPX*<>pdh", (4, 1, 0), (3, 1, 0), (6, 1, 0)]
+# Each series has its own marker, so that colour is never the only cue.
 LOOKS: list[dict[str, Any]] = [
     {"color": color, "marker": marker, "linestyle": dashes}
-    for color, marker, dashes in zip(
-        ["#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777", "#e69f00", "#56b4e9"],
-        "os^DvPX*",
-        ["-", "--", ":", "-."] * 2,
-        strict=True,
-    )
+    for color, marker, dashes in zip(COLOURS, MARKERS, ["-", "--", ":", "-."] * 4, strict=True)
 ]
 
 
@@ -44,17 +48,45 @@ def style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(settings)
 
 
-def panels(count: int, height: float, extra: float = 0.5, **options: Any) -> tuple[Figure, list[Axes]]:
-    """Stacked. `extra` is room for the legend, in inches."""
-    figure = Figure(figsize=(COLUMN_INCHES, count * height + extra), layout="constrained")
+def panels(count: int, height: float, extra: float = 0.5, series: int = 1, **options: Any) -> tuple[Figure, list[Axes]]:
+    """Stacked. `extra` is room for the legend, in inches, which grows for more `series` than a column holds."""
+    width = COLUMN_INCHES
+    if series > IN_A_COLUMN:
+        width, extra = PAGE_INCHES, extra + 0.04 * series
+    figure = Figure(figsize=(width, count * height + extra), layout="constrained")
     return figure, list(figure.subplots(count, squeeze=False, **options)[:, 0])
+
+
+def tiles(count: int, height: float, extra: float, **options: Any) -> tuple[Figure, list[Axes]]:
+    """A panel for each model: stacked, or in rows across the page if a column would not hold them."""
+    if count <= IN_A_COLUMN:
+        return panels(count, height, extra, **options)
+    rows = math.ceil(count / PANELS_ACROSS)
+    figure = Figure(figsize=(PAGE_INCHES, rows * height + extra), layout="constrained")
+    for spare in figure.subplots(rows, PANELS_ACROSS, **options).flat[count:]:
+        spare.remove()
+    return figure, figure.axes
+
+
+def bottom_row(figure: Figure) -> list[Axes]:
+    """The lowest panel of each column of `tiles`."""
+    return figure.axes[-PANELS_ACROSS:] if is_wide(figure) else figure.axes[-1:]
+
+
+def is_wide(figure: Figure) -> bool:
+    return figure.get_figwidth() > COLUMN_INCHES
+
+
+def as_points(look: dict[str, Any]) -> dict[str, Any]:
+    return look | {"linestyle": "none"}
 
 
 def legend(figure: Figure, title: str | None = None, columns: int | None = None) -> None:
     """Above the panels, each label once."""
     pairs = [zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes]
     handles = {label: handle for each in pairs for handle, label in each}
-    columns = columns or max(1, min(3, 36 // max(map(len, handles))))
+    most, letters = (6, 84) if is_wide(figure) else (3, 36)
+    columns = columns or max(1, min(most, letters // max(map(len, handles))))
     figure.legend(
         handles.values(),
         handles,
@@ -66,8 +98,8 @@ def legend(figure: Figure, title: str | None = None, columns: int | None = None)
     )
 
 
-def check_count(count: int, what: str) -> None:
-    if count > len(LOOKS):
+def check_count(count: int, what: str, most: int = len(LOOKS)) -> None:
+    if count > most:
         raise BenchError(
             f"{count} {what} would not be readable in one figure. Narrow it with --datasets, --models or --run."
         )

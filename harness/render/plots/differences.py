@@ -30,10 +30,10 @@ def differences(scores: list[SuiteScores], metric: str) -> Figure:
     rows = {cell.group.row: cell.group for cell, _ in compared}
     canvas.check_count(len(rows), "models")
     names = canvas.distinct_names(rows.values(), data=False)
-    figure, (axes,) = canvas.panels(1, 0.75 + len(places) * (0.16 + 0.08 * len(rows)), extra=0.6)
+    figure, (axes,) = canvas.panels(1, 0.75 + len(places) * (0.16 + 0.08 * len(rows)), extra=0.6, series=len(rows))
     axes.axvline(0, color="#777777", linewidth=0.6)
     for index, (row, name, look) in enumerate(zip(rows, names, canvas.LOOKS, strict=False)):
-        style = {"marker": look["marker"], "color": look["color"], "linestyle": "none", "markersize": 4}
+        style = canvas.as_points(look | {"markersize": 4})
         axes.plot([], [], label=name, **style)
         for cell, comparison in compared:
             if cell.group.row == row:

@@ -24,7 +24,7 @@ FILLS = [("0.35", ""), ("0.85", ""), ("white", "////"), ("0.6", ""), ("white", "
 
 def top_k_distances(runs: list[Run], explain: Callable[[Run], list[Explanation]]) -> Figure:
     groups = group_runs(runs)
-    canvas.check_count(len(groups), "sets of bars")
+    canvas.check_count(len(groups), "sets of bars", canvas.IN_A_COLUMN)
     figure, (axes,) = canvas.panels(1, 1.9)
     for index, (group, name) in enumerate(zip(groups, canvas.distinct_names(groups), strict=True)):
         counts = count_by_sentence(explained for run in group.runs for explained in explain(run))

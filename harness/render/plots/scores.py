@@ -22,12 +22,14 @@ def sweep(found: Sweep, metric: str) -> Figure:
     """Dev above test. Runs that hold out no dev get only the second panel."""
     canvas.check_count(len(found.lines), "curves")
     has_dev = any(cell.dev_scores for line in found.lines for cell in line)
-    figure, panels = canvas.panels(2, 1.35, sharex=True) if has_dev else canvas.panels(1, 1.9)
+    count, height = (2, 1.35) if has_dev else (1, 1.9)
+    crowding = max(1, len(found.lines) / canvas.IN_A_COLUMN)
+    figure, panels = canvas.panels(count, height * crowding, series=len(found.lines), sharex=has_dev)
     test = panels[-1]
     # A low-resource curve is read by its slope, so it is drawn to scale. Other values stand at even steps.
     to_scale = found.setting == TRAIN_FRACTION
     places = {value: value if to_scale else index for index, value in enumerate(found.values)}
-    nudge = 0.006 if to_scale else 0.06  # so that error bars do not hide each other
+    nudge = (0.006 if to_scale else 0.06) / crowding**2  # so that error bars do not hide each other
 
     names = canvas.distinct_names([line[0].group for line in found.lines], without=found.setting)
     for index, (line, name, look) in enumerate(zip(found.lines, names, canvas.LOOKS, strict=False)):
@@ -56,14 +58,15 @@ def curves(runs: list[Run], seed: int | None, metric: str) -> Figure:
     if not groups:
         raise BenchError("None of these runs has a learning curve." if seed is None else f"No run has seed {seed}.")
     canvas.check_count(len(groups), "panels")
-    figure, panels = canvas.panels(len(groups), 1.25, extra=0.7, sharey=True)
+    figure, panels = canvas.tiles(len(groups), 1.25, extra=0.7, sharey=True)
     for axes, group, name in zip(panels, groups, canvas.distinct_names(groups), strict=True):
         record = group.runs[0].record
         _draw_curve(axes, record, metric)
         axes.set_title(f"{name}, seed {record.seed}", wrap=True)
         axes.margins(0.06, 0.15)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    panels[-1].set_xlabel("Epoch")
+    for axes in canvas.bottom_row(figure):
+        axes.set_xlabel("Epoch")
     name = METRICS[metric].name
     figure.supylabel(f"{name[0].upper()}{name[1:]} (%)", fontsize=8)
     canvas.legend(figure, columns=2)
@@ -96,14 +99,12 @@ def by_slice(cells: list[Cell], slices: tuple[Slice, ...]) -> Figure:
     found = {(cell.group.row, cell.place.dataset, cell.place.slice): cell.scores for cell in cells}
     names = canvas.distinct_names(rows.values(), data=False)
 
-    figure, panels = canvas.panels(len(datasets), 1.6, sharey=True)
+    figure, panels = canvas.panels(len(datasets), 1.6, series=len(rows), sharey=True)
     for axes, dataset in zip(panels, datasets, strict=True):
         for index, (row, name, look) in enumerate(zip(rows, names, canvas.LOOKS, strict=False)):
             places = np.arange(len(slices)) + 0.6 * (index - (len(rows) - 1) / 2) / len(rows)
             scores = [found.get((row, dataset, part.name), []) for part in slices]
-            axes.errorbar(
-                places, *_mean_and_std(scores), capsize=1.5, label=name, fmt=look["marker"], color=look["color"]
-            )
+            axes.errorbar(places, *_mean_and_std(scores), capsize=1.5, label=name, **canvas.as_points(look))
         axes.set(title=dataset, ylabel="Accuracy (%)", xlim=(-0.5, len(slices) - 0.5))
         axes.set_xticks(range(len(slices)), [part.heading for part in slices])
         axes.grid(axis="y", linewidth=0.3)
