@@ -1,4 +1,4 @@
-"""Every score that the two papers print, as printed, with what arithmetic on them gives reason to doubt."""
+"""Every score that the two papers print, and a few from others, with what arithmetic on them gives reason to doubt."""
 
 import csv
 from functools import cache
@@ -7,7 +7,12 @@ from typing import Literal
 
 from absa_bench.spec import Frozen
 
-PAPERS = {"GHI": "Du et al., arXiv:2605.22228v1", "MambaForGCN": "Lawan et al., COLING 2025"}
+PAPERS = {
+    "GHI": "Du et al., arXiv:2605.22228v1",
+    "MambaForGCN": "Lawan et al., COLING 2025",
+    "LCF-ABSA": "the README of github.com/yangheng95/LCF-ABSA",
+    "RoBERTaABSA": "Dai et al., NAACL 2021",
+}
 CAVEATS = {
     "other-variant": "this accuracy is a whole count of items only on the `full` test set, not on the stated one",
     "other-copy": "this accuracy is a whole count only of 3,524 items, the size of PyABSA's copy, not of the 3,530",
@@ -18,13 +23,16 @@ CAVEATS = {
     "digit": "82.05 is no whole count of the 616 items, while 92.05 is",
     "same-pair": "DualGCN and SSEGCN have the same two Twitter scores",
     "probably-accuracy": "captioned macro-F1, but very probably accuracy (193/267 and 135/174)",
+    "several-attempts": "the author says that this score takes several attempts",
+    "later-release": "this score is of the 2020 release, which attends before it joins the two passes, unlike `lcf`",
+    "second-hand": "this score is from a third party's quotation, and was not checked against the paper",
     "zero-shot": "zero-shot in the paper that it is quoted from",
 }
 
 
 class Published(Frozen):
     paper: str
-    table: int
+    table: int | None = None  # None if it is not known, or the source has no numbered tables
     name: str  # as printed
     model: str | None = None  # its name here
     encoder: str | None = None  # its name here, if it has one; None if not stated
@@ -47,7 +55,7 @@ class Published(Frozen):
 
     @property
     def source(self) -> str:
-        return f"{self.paper} Table {self.table}"
+        return f"{self.paper} Table {self.table}" if self.table else self.paper
 
     @property
     def doubts(self) -> list[str]:

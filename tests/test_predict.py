@@ -29,6 +29,8 @@ def answers(options):
         ("vanilla", "roberta", False),
         ("ghi", "deberta", False),
         ("dagcn", "bert", False),
+        ("rgat", "bert", False),
+        ("lcf-dual", "bert", False),
         ("mambaforgcn", "bert", True),
         ("textgt", "glove", False),
         ("majority", "bert", False),

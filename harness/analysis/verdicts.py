@@ -64,12 +64,13 @@ def _matching_rule(figure: Published) -> str:
 def _figures_for(cell: Cell) -> list[Published]:
     """Those on its encoder, or else the model's others, which are then not comparable."""
     suite = cell.suite
-    # The papers report the standard test sets in one variant only.
-    published_suite = "main" if suite.test_set == TEST and suite.slices == [ALL] else suite.name
+    # A paper reports the standard test sets in one variant only.
+    published_suites = ("main", "full") if suite.test_set == TEST and suite.slices == [ALL] else (suite.name,)
     figures = [
         figure
         for figure in published()
-        if (figure.model, figure.suite, figure.place) == (cell.experiment.name, published_suite, cell.place)
+        if (figure.model, figure.place) == (cell.experiment.name, cell.place)
+        and figure.suite in published_suites
         and not figure.repeated
     ]
     return [figure for figure in figures if figure.encoder == cell.experiment.encoder] or figures

@@ -73,6 +73,24 @@ def test_few_looks_at_the_test_set_cannot_refute_the_best_of_many():
     assert dagcn()["verdict"] == "not reproduced"
 
 
+@pytest.mark.parametrize(
+    ("fields", "figure", "source", "command"),
+    [
+        ({"model": "dualgcn"}, 81.80, "GHI Table 1", "--reparse --set dev_fraction=0 --set eval_every=5"),
+        ({"model": "ssegcn"}, 81.01, "GHI Table 1", "--set eval_every=5"),
+        ({"model": "rgat"}, 78.21, "GHI Table 1", "--set eval_every=50"),
+        ({"model": "lcf", "variant": "full"}, 80.25, "LCF-ABSA", "--suite full"),
+        ({"model": "lcf", "preset": "lcf-dual", "variant": "full"}, 82.45, "LCF-ABSA", "--models lcf-dual"),
+        ({"model": "aspect-mlp", "encoder": "roberta", "variant": "full"}, 83.78, "RoBERTaABSA", "--encoders roberta"),
+    ],
+)
+def test_each_classic_meets_its_figure(fields, figure, source, command):
+    save_seeds(*LOW, **PAPERS | fields)
+    (found,) = verdicts("--suite main,full")
+    assert (found["published"], found["published_in"], found["verdict"]) == (figure, source, "inconclusive")
+    assert command in found["command"]
+
+
 def test_another_encoder_is_not_comparable_and_the_command_is_a_real_one(stand_ins):
     save_seeds(*LEVEL, **PAPERS | {"encoder": "minilm", "model": "mambaforgcn", "dataset": "twitter"})
     found = verdicts()
