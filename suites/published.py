@@ -12,6 +12,7 @@ PAPERS = {
     "MambaForGCN": "Lawan et al., COLING 2025",
     "LCF-ABSA": "the README of github.com/yangheng95/LCF-ABSA",
     "RoBERTaABSA": "Dai et al., NAACL 2021",
+    "THOR": "Fei et al., ACL 2023",
 }
 CAVEATS = {
     "other-variant": "this accuracy is a whole count of items only on the `full` test set, not on the stated one",
@@ -56,6 +57,14 @@ class Published(Frozen):
     @property
     def source(self) -> str:
         return f"{self.paper} Table {self.table}" if self.table else self.paper
+
+    @property
+    def prompted_with(self) -> dict[str, object]:
+        """For a figure of `prompted`, the settings that repeat it. All such are zero-shot, with the direct question."""
+        return {"llm": self.encoder, "prompt": "thor-direct", "shots": 0} if self.model == "prompted" else {}
+
+    def is_of(self, suite: str) -> bool:
+        return self.suite == suite or (self.suite, suite) == ("full", "complete")  # which holds the same test sets
 
     @property
     def doubts(self) -> list[str]:

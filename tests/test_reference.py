@@ -15,6 +15,8 @@ from absa_bench.folders import shipped_runs
 from tests.helpers import ROOT, cli, table_cells
 from tests.made_up_runs import save_run
 
+FLAN = {"llm": "google/flan-t5-base", "prompt": "thor-direct"}
+
 
 def test_shipped_runs_are_whole_current_and_small():
     paths = store.Store(shipped_runs()).paths()
@@ -33,7 +35,8 @@ def test_the_fair_runs_are_whole_current_and_without_logits():
     assert len(runs) == len(paths) > 0
     for run in runs:
         record = run.record
-        assert (record.recipe, record.encoder, record.limit, record.changes) == ("fair", "minilm", None, {})
+        encoder, changes = (None, FLAN) if record.model == "prompted" else ("minilm", {})
+        assert (record.recipe, record.encoder, record.limit, record.changes) == ("fair", encoder, None, changes)
         assert record.model_version == registry.cards()[record.model].version
         assert run.table["logits"].null_count == len(run.table)
     assert {cell["recipe"] for cell in table_cells("--results reference:fair --suite complete")} == {"fair"}

@@ -120,5 +120,7 @@ def test_the_fair_studys_runs_keep_their_fingerprints(spacy_parser):
     assert records and cli("data fetch complete").exit_code == 0
     for model, dataset in {(record["preset"] or record["model"], record["dataset"]) for record in records}:
         options = f"--models {model} --datasets {dataset} --recipe fair --seeds 1 --parser {spacy_parser}"
+        if model == "prompted":
+            options += " --set llm=google/flan-t5-base --set prompt=thor-direct"
         result = cli(f"run --suite complete {options} --results shipped --dry-run")
         assert "Train     nothing: 1 run stored already" in result.stderr

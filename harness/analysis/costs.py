@@ -24,7 +24,7 @@ def costs_of(cell: Cell) -> Costs:
         return Costs()
     speeds = [record.items_per_second for record in records if record.items_per_second]
     return Costs(
-        n_parameters=records[0].n_parameters,
+        n_parameters=records[0].n_parameters or (None if cell.group.is_ready_made else 0),  # a server does not say
         train_seconds=statistics.fmean(record.training.train_seconds if record.training else 0 for record in records),
         items_per_second=statistics.fmean(speeds) if speeds else None,
         devices=tuple(dict.fromkeys(map(_hardware, records))),

@@ -88,7 +88,7 @@ def _check_baseline(baseline: str, cells: list[Cell]) -> None:
 def _published(suite: Suite, cells: list[Cell], view: View) -> list[Published]:
     datasets = {cell.place.dataset for cell in cells}
     figures = [
-        each for each in published() if each.suite == suite.name and each.dataset in datasets and not each.repeated
+        each for each in published() if each.is_of(suite.name) and each.dataset in datasets and not each.repeated
     ]
     if view.every_published:
         return figures
@@ -102,12 +102,12 @@ def _published(suite: Suite, cells: list[Cell], view: View) -> list[Published]:
 
 
 def _is_wanted(figure: Published, wanted: Filter, with_runs: set[str]) -> bool:
-    """Ablations appear only beside their runs, or by name."""
+    """Ablations and prompted models appear only beside their runs, or by name."""
     if wanted.encoders and not (figure.encoder and wanted.keeps_encoder(figure.encoder)):
         return False
     if not wanted.models:
         is_ablation = figure.model in registry.models() and figure.model not in registry.cards()
-        return not is_ablation or figure.model in with_runs
+        return not (is_ablation or figure.prompted_with) or figure.model in with_runs
     for name in map(plain_name, wanted.models):
         card, preset = registry.models().get(name, (None, None))
         if name == figure.model or (

@@ -91,6 +91,8 @@ def _pooled_spread(cell: Cell, cells: list[Cell]) -> tuple[float, int]:
 
 
 def _judge(cell: Cell, figure: Published, spread: tuple[float, int]) -> Judgement:
+    if figure.prompted_with:
+        return _judge_prompted(cell, figure)
     reading = _read(cell.scores, figure, *spread) if cell.scores else None
     departures = _departures(cell, figure)
     command: str | None = _command(figure, max(SEED_COUNTS[0], len(cell.scores)))
@@ -111,6 +113,23 @@ def _judge(cell: Cell, figure: Published, spread: tuple[float, int]) -> Judgemen
         command = _command(figure, seeds) if seeds else None
     protocol = [*departures, *_unknowns(cell, figure)]
     return Judgement(cell, figure, _last_mean(cell), reading, verdict, reason, protocol, command)
+
+
+def _judge_prompted(cell: Cell, figure: Published) -> Judgement:
+    """Nothing is trained or chosen, so one run settles it, under any recipe."""
+    reading = None if cell.mean is None else against.without_seeds(cell.mean, figure.value, MARGINS[figure.metric])
+    settings = " ".join(f"--set {key}={value}" for key, value in figure.prompted_with.items())
+    command: str | None = (
+        f"absa-bench run --suite {figure.suite} --datasets {figure.dataset} --models prompted {settings}"
+    )
+    verdict: Verdict = "inconclusive"
+    reason = "its run failed"
+    if obstacles := _obstacles(cell, figure):
+        verdict, reason = "not comparable", "; ".join(obstacles)
+    elif reading:
+        verdict, reason, command = reading.verdict, reading.reason, None
+    protocol = ["the paper may decode and read an answer in another way"]
+    return Judgement(cell, figure, cell.mean, reading, verdict, reason, protocol, command)
 
 
 def _read(scores: list[float], figure: Published, variance: float, df: int, seeds: int | None = None) -> Reading:
@@ -146,8 +165,11 @@ def _dataset_of(figure: Published) -> Dataset:
 
 def _obstacles(cell: Cell, figure: Published) -> list[str]:
     experiment, variant = cell.experiment, _dataset_of(figure).variant
+    ours = experiment.settings | {"the encoder": experiment.encoder}
+    theirs = figure.prompted_with or {"the encoder": figure.encoder}
     differences = {
-        f"the encoder is {experiment.encoder}, not {figure.encoder}": experiment.encoder != figure.encoder,
+        **{f"{key} is {ours.get(key)}, not {value}": ours.get(key) != value for key, value in theirs.items()},
+        "a server was asked": bool(figure.prompted_with and ours.get("endpoint")),
         f"the data variant is {experiment.variant}, not {variant}": experiment.variant != variant,
         f"only {experiment.limit} items were used": experiment.limit is not None,
     }

@@ -176,6 +176,8 @@ def _model_words() -> dict[str, str]:
     """Each name of a built-in model or encoder, without spaces and hyphens."""
     words = {}
     for name, (card, preset) in registry.models().items():
+        if card.ready_made:  # an author's "linear classifier" or "prompted" is a plain word
+            continue
         for spelling in (name, card.title if name == card.name else preset.title):
             words[re.sub(r"[\W_]", "", (spelling or name).lower())] = name
     return {name: name for name in PRINTED_ENCODERS} | words

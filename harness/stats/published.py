@@ -35,6 +35,14 @@ def mean_and_spread(mean: float, ours: Spread, published: float, theirs: Spread,
     return Reading(finding, "inconclusive", f"{gap} crosses the margin of ±{margin}", bounds)
 
 
+def without_seeds(score: float, published: float, margin: float) -> Reading:
+    """Both sides are deterministic, so the gap is exact."""
+    gap = round(score - published, 9)
+    if abs(gap) <= margin:
+        return Reading("matches", "reproduced", f"the gap lies within the margin of ±{margin}")
+    return Reading("lower" if gap < 0 else "higher", "not reproduced", f"the gap lies outside the margin of ±{margin}")
+
+
 def single_figure(mean: float, ours: Spread, df: int, published: float, runs: int | None, margin: float) -> Reading:
     """It may be the best of several runs, so it gets more room above our mean than below."""
     if df == 0:

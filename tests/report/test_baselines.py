@@ -228,7 +228,7 @@ def test_published_rows_stand_apart_with_their_source_and_caveats():
 
 def test_the_published_figures_are_whole():
     counts = pd.Series([figure.source for figure in published()]).value_counts().sort_index()
-    assert counts.tolist() == [176, 40, 30, 14, 24, 4, 6, 141, 12, 6]
+    assert counts.tolist() == [176, 40, 30, 14, 24, 4, 6, 141, 12, 6, 4]
     assert {key for figure in published() for key in figure.caveats.split()} == set(CAVEATS)
     sizes = {"rest14": 1119, "laptop14": 632, "twitter": 677, "rest15": 542, "rest16": 616, "mams": 1336}
     sizes = {"main": sizes, "arts": {"rest14": 3530, "laptop14": 1877}}

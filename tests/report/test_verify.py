@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.helpers import cli
-from tests.made_up_runs import RECORD, save_failure, save_seeds
+from tests.made_up_runs import RECORD, save_failure, save_run, save_seeds
 
 PAPERS = {"dataset": "laptop14", "encoder": "bert", "recipe": "paper", "items": 1000}
 LEVEL, LOW = (795, 800, 792, 797, 796), (745, 750, 742, 747, 746)
@@ -127,3 +127,29 @@ def test_a_diverged_seed_of_another_row_changes_no_verdict():
     save_seeds(700, 300, 710, **PAPERS | {"model": "vanilla"})
     assert verdicts("--models mambaforgcn") == before
     assert before[0]["finding"] == "above-reach"
+
+
+@pytest.mark.parametrize(
+    ("right", "changes", "verdict", "reason"),
+    [
+        (515, {}, "reproduced", "within the margin"),
+        (600, {}, "not reproduced", "outside the margin"),
+        (515, {"prompt": "instruction"}, "not comparable", "prompt is instruction, not thor-direct"),
+        (515, {"llm": "org/other"}, "not comparable", "llm is org/other"),
+        (515, {"endpoint": "hidden"}, "not comparable", "a server was asked"),
+    ],
+)
+def test_one_run_of_a_prompted_model_settles_its_figure(right, changes, verdict, reason):
+    """Published as macro-F1 52.06."""
+    settings = {"llm": "google/flan-t5-base", "prompt": "thor-direct", "shots": 0} | changes
+    asked = {"model": "prompted", "encoder": None, "variant": "full", "deterministic": True, "settings": settings}
+    save_run(right, **PAPERS | asked, training=None)
+    (judged,) = json.loads(cli("verify --suite complete --format json").stdout)
+    assert (judged["published"], judged["verdict"]) == (52.06, verdict)
+    assert reason in judged["reason"]
+    assert "[THOR Table 2]" in cli("table --suite complete --published --format markdown").stdout.replace("\\", "")
+
+
+def test_a_prompted_figure_stands_only_beside_its_runs():
+    save_seeds(*LEVEL, **PAPERS | {"variant": "full"})
+    assert "THOR Table" not in cli("table --suite ise --published --format csv").stdout
