@@ -50,6 +50,11 @@ def claim_paragraphs(claim: Claim) -> list[str]:
         f"and a variance of {ITEM_TERM}/{claim.n_items} from the choice of test items. --runs and --std change the "
         "first two."
     )
+    if 0 in claim.stds:
+        assumed += (
+            " That variance is for two trained models. A prompted model errs on other items than they do, so the "
+            "true interval can be three times as wide."
+        )
     advice = f"A lead of {estimate.margin():.1f} points or more would convince."
     if record["finding"] != "gain":
         advice += (

@@ -8,6 +8,7 @@ from absa_bench.analysis.rows import grouped
 from absa_bench.analysis.verdicts import Judgement
 from absa_bench.metrics import METRICS
 from absa_bench.render.sheet import ABSENT, Document, Entry, Row, Table, with_spread
+from absa_bench.spec import ALL
 from absa_bench.stats.published import MARGINS
 from absa_bench.suites.published import PAPERS
 from absa_bench.wording import counted, listed
@@ -74,7 +75,8 @@ def _summary(judged: list[Judgement], comparable: list[Judgement]) -> list[str]:
 
 def _row(judged: Judgement, number: int) -> Row:
     cell, figure = judged.cell, judged.figure
-    label = f"{cell.group.described}, {figure.dataset} {METRICS[figure.metric].heading} [{figure.source}]"
+    items = figure.dataset if figure.slice == ALL.name else f"{figure.dataset} {figure.slice}"
+    label = f"{cell.group.described}, {items} {METRICS[figure.metric].heading} [{figure.source}]"
     entries = [
         Entry(ABSENT if judged.last_mean is None else f"{judged.last_mean:.2f}"),
         Entry("failed") if cell.mean is None else _stacked(cell.mean, cell.std),

@@ -14,7 +14,7 @@ from absa_bench import api
 from absa_bench.baselines.prompted.prompts import is_repeated
 from absa_bench.data.splits import read_test_set
 from absa_bench.suites import SUITES
-from tests.helpers import cli, table_cells
+from tests.helpers import cli
 from tests.processes import started, wait_until
 
 pytestmark = pytest.mark.slow
@@ -69,11 +69,21 @@ def test_flan_t5_repeats_its_shipped_predictions():
 
 def test_a_published_classifier_scores_what_a_plain_script_gave():
     settings = "--set weights=distilbert/distilbert-base-uncased-finetuned-sst-2-english --set input=sentence"
-    assert cli(f"run --suite main --datasets laptop14 --models classifier --recipe fair {settings}").exit_code == 0
-    print(table_cells()[0]["mean"])
+    assert cli(f"run --suite demo --models classifier --keep-weights {settings}").exit_code == 0
+    Path("items.jsonl").write_text(cli("data show full/laptop14").stdout, "utf-8")
+    answers = api.predict("classifier", input="items.jsonl")
+    assert round(100 * (answers["label"] == answers["prediction"]).mean(), 2) == 61.60
 
 
 def test_the_items_whose_aspect_is_marked():
+    def occurrences(item):
+        words = [word.lower() for word in item.words]
+        aspect = [words[index] for index in item.aspect_words]
+        return sum(words[start : start + len(aspect)] == aspect for start in range(len(words)))
+
     assert cli("data fetch full").exit_code == 0
-    rest14, laptop14, *_ = (read_test_set(dataset.test_set()) for dataset in SUITES["full"].datasets)
-    assert [sum(map(is_repeated, items)) for items in (rest14, laptop14)] == [6, 8]
+    for dataset, count in zip(SUITES["full"].datasets[:2], (17, 10), strict=True):
+        items = read_test_set(dataset.test_set())
+        marked = [item for item in items if is_repeated(item)]
+        assert marked == [item for item in items if occurrences(item) > 1]
+        assert len(marked) == count

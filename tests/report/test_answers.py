@@ -150,6 +150,14 @@ def test_the_check_value_of_a_claim():
     assert all(part in shown for part in ("9 of 1,119 items", "+0.8 ± 2.4", "Assumed", "2.4 points or more", "Ask the"))
 
 
+def test_a_claim_with_a_deterministic_side_says_that_its_interval_is_narrow():
+    options = "full/laptop14 69 75 --runs 1,5 --std 0,0.6"
+    assert claimed(options)["diff_high"] + 6 == pytest.approx(
+        1.974 * (250 / 638 + 0.072) ** 0.5, abs=0.005
+    )  # t, 166 df
+    assert "three times as wide" in " ".join(cli(f"claim {options}").stdout.split())
+
+
 def test_a_claim_with_runs_and_spreads_for_each_side():
     found = claimed("main/laptop14 85 82 --runs 5,10 --std 0.5,1")
     assert found["diff_high"] - 3 == pytest.approx(1.973 * (250 / 632 + 0.05 + 0.1) ** 0.5, abs=0.005)  # t, 171 df
