@@ -44,6 +44,13 @@ def test_the_fair_runs_are_whole_current_and_without_logits():
     assert "read-only" in cli("run --suite demo --models majority --results reference:fair").stderr
 
 
+def test_flan_t5_ran_once_and_lands_near_its_published_figures():
+    cells = api.table("complete", "prompted", results="reference:fair").set_index(["dataset", "metric"])
+    assert cells["seeds"].tolist() == [[1]] * 4
+    assert cells["mean"]["laptop14"].round(2).to_dict() == {"accuracy": 68.97, "macro_f1": 51.34}  # by a plain script
+    assert cells["mean"]["rest14", "macro_f1"] == pytest.approx(54.38, abs=2)
+
+
 def test_only_a_bare_table_shows_them_unasked_and_says_so():
     bare = cli("table")
     table, _, suggestions = bare.stdout.partition("Try next:\n")
