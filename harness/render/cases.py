@@ -32,9 +32,12 @@ def _table(items: list[Item], by_run: list[RunAnswers], names: list[str]) -> Tab
     for index, item in enumerate(items):
         texts = [text for run in by_run for text in _texts(item, run.answers[index], run.record, alone)]
         rows.append(Row([item.marked, item.label] if labelled else [item.marked], [*map(Entry, texts)]))
+    caption = "The probability of each class." if alone else "Each prediction, with its probability."
+    if not any(run.answers[0].probabilities for run in by_run):
+        caption = "An answer in words has no probability."
     return Table(
         title="Predictions",
-        caption="The probability of each class." if alone else "Each prediction, with its probability.",
+        caption=caption,
         label_headings=["Text, with the [aspect]", "Label"] if labelled else ["Text, with the [aspect]"],
         headings=headings,
         rows=rows,
