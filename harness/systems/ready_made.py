@@ -32,8 +32,9 @@ class Loaded:
         make_repeatable(0, self.device)
         dtype = torch.float32 if self.device.type == "cpu" else "auto"  # a large model fits a GPU only as it was saved
         try:
+            # On CUDA, transformers would otherwise fetch unpinned kernels from the hub.
             model, report = kind.from_pretrained(
-                pretrained.folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
+                pretrained.folder, dtype=dtype, trust_remote_code=False, use_kernels=False, output_loading_info=True
             )
         except (OSError, ValueError) as error:
             raise BenchError(f"Cannot load {pretrained.name}: {first_line(error)}") from error

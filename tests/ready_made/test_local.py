@@ -11,12 +11,14 @@ import transformers
 
 from absa_bench import api
 from absa_bench.baselines.classifier.labels import as_predictions
+from absa_bench.encoders.pretrained import find_pretrained
 from absa_bench.metrics import NO_ANSWER
 from absa_bench.runner.job import jobs
 from absa_bench.runner.job_files import pack, unpacked
 from absa_bench.runner.plan import make_plan
 from absa_bench.runner.request import Request
-from absa_bench.systems.ready_made import as_plain_text
+from absa_bench.systems import Slot
+from absa_bench.systems.ready_made import Loaded, as_plain_text
 from tests.helpers import cli, table_cells, train, train_here
 
 
@@ -71,6 +73,11 @@ def test_a_templates_text_is_its_identity_and_no_path_is_stored(models):
     assert len({cell["label"] for cell in table_cells() if "template=" in cell["label"]}) == 2
     stored = b"".join(file.read_bytes() for file in Path("results").rglob("*.json"))
     assert str(models.parent).encode() not in stored
+
+
+def test_no_kernel_is_fetched_from_the_hub(models):
+    pretrained, _ = find_pretrained(str(models / "sentiment"))
+    assert not Loaded(pretrained, transformers.AutoModelForSequenceClassification, Slot("cpu")).model.use_kernels
 
 
 def test_each_recipe_finds_its_run(models):
