@@ -108,6 +108,18 @@ def test_rows_that_cannot_be_matched_are_refused(options, message):
     assert message in refusal(options)
 
 
+def test_an_item_with_no_row_can_count_as_wrong():
+    run_majority()
+    first = api.predictions().iloc[0]
+    Path("gaps.csv").write_text(f"id,prediction\n{first['id']},{first['gold']}\n")
+    Path("others.csv").write_text("id,prediction\nelsewhere,positive\n")
+    assert "--missing wrong" in refusal("gaps.csv")
+    assert "no row for any item" in refusal("others.csv --missing wrong --skip-bad-rows")
+    cell, said = imported("gaps.csv --missing wrong")
+    assert (cell["mean"], cell["n_unreadable"]) == (25, 3)
+    assert "missing ids: 3" in said
+
+
 def test_repeats_are_told_apart_by_offsets_or_by_order():
     run_majority("setfit-ordinal.csv")
     text = "the old PUMP was noisy , but the new pump is silent ."

@@ -12,7 +12,7 @@ from absa_bench.analysis.table import View
 from absa_bench.api.options import ColumnNames, File, as_columns, as_labels, checked
 from absa_bench.api.output import as_frame
 from absa_bench.api.tables import scores_document
-from absa_bench.importing.request import ImportRequest, Match, Unreadable
+from absa_bench.importing.request import ImportRequest, Match, Unanswered
 from absa_bench.render.sheet import Document
 from absa_bench.wording import listed
 
@@ -25,7 +25,8 @@ def import_predictions(
     name: str,
     *,
     match: Match = "id",
-    unreadable: Unreadable = "refuse",
+    unreadable: Unanswered = "refuse",
+    missing: Unanswered = "refuse",
     deterministic: bool = False,
     replace: bool = False,
     train: File | None = None,

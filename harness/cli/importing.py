@@ -21,6 +21,9 @@ def import_predictions(
     unreadable: Annotated[
         Literal["refuse", "wrong"], typer.Option(help="What to do with an answer that names no one class.")
     ] = "refuse",
+    missing: Annotated[
+        Literal["refuse", "wrong"], typer.Option(help="What to do with a test item that has no row.")
+    ] = "refuse",
     deterministic: Annotated[
         bool, typer.Option("--deterministic", help="It has no seed noise, so one run can be tested.")
     ] = False,

@@ -34,6 +34,7 @@ THOUSANDS = re.compile(r"\d+[.,]000")  # or decimals: such a seed is ambiguous
 REMEDIES = {  # by the first word of a cause
     "unknown": " --skip-bad-rows leaves out the rows for other items.",
     "labels": " --unreadable wrong counts such labels as wrong answers.",
+    "missing": " --missing wrong counts such items as wrong answers.",
 }
 Faults = dict[str, list[str]]  # cause -> the rows or items that have it
 log = logging.getLogger(__name__)
@@ -56,9 +57,14 @@ def read_predictions(request: ImportRequest, target: Target) -> dict[int, list[i
     for seed, of_seed in (_by_seed(rows, faults) if has_seeds else {1: rows}).items():
         seeds[seed] = _by_item(of_seed, request, target, faults, f" (seed {seed})" if has_seeds else "")
     _raise_any(faults, request)
+    if not all(seeds.values()):
+        raise BenchError(f"A seed in {request.file} has no row for any item of {request.target}. Nothing was imported.")
     file.report(len(rows))
     _compare_gold([pair for by_item in seeds.values() for pair in by_item.items()], request, target)
-    return {seed: [by_item[index].predicted for index in range(len(target.items))] for seed, by_item in seeds.items()}
+    return {
+        seed: [by_item[index].predicted if index in by_item else NO_ANSWER for index in range(len(target.items))]
+        for seed, by_item in seeds.items()
+    }
 
 
 def _records(file: UserFile, request: ImportRequest) -> list[tuple[str, Cells]]:
@@ -140,6 +146,8 @@ def _raise_any(faults: Faults, request: ImportRequest) -> None:
         message = f"{request.file}: {cause}: {len(found):,}, such as {', '.join(found[:EXAMPLES])}."
         if cause.startswith("unknown") and request.skip_bad_rows:
             log.warning("%s They are skipped.", message)
+        elif found and cause.startswith("missing") and request.missing == "wrong":
+            log.warning("%s They count as wrong.", message)
         elif found:
             refusals.append(message + REMEDIES.get(cause.split()[0], ""))
     if refusals:

@@ -8,7 +8,7 @@ from absa_bench.spec import TEST, Frozen
 from absa_bench.spec.reading import ReadOptions
 
 Match = Literal["id", "text", "order"]
-Unreadable = Literal["refuse", "wrong"]
+Unanswered = Literal["refuse", "wrong"]
 
 
 class ImportRequest(Frozen):
@@ -18,7 +18,8 @@ class ImportRequest(Frozen):
     file: Path
     name: str
     match: Match = "id"
-    unreadable: Unreadable = "refuse"
+    unreadable: Unanswered = "refuse"
+    missing: Unanswered = "refuse"
     deterministic: bool = False
     replace: bool = False
     train: Path | None = None
