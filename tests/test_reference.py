@@ -51,6 +51,13 @@ def test_flan_t5_ran_once_and_lands_near_its_published_figures():
     assert cells["mean"]["rest14", "macro_f1"] == pytest.approx(54.38, abs=2)
 
 
+def test_notes_call_a_renamed_row_by_its_new_name():
+    rename = "--rename 'prompted llm=google/flan-t5-base=Flan'"
+    table = cli(f"table --results reference:fair --suite complete --models prompted {rename} --format markdown").stdout
+    assert "may include the test set: Flan." in table
+    assert "Prompted" not in table
+
+
 def test_only_a_bare_table_shows_them_unasked_and_says_so():
     bare = cli("table")
     table, _, suggestions = bare.stdout.partition("Try next:\n")

@@ -46,10 +46,12 @@ class Names:
 
     def row(self, group: ExperimentRuns) -> str:
         """A rename that gives settings replaces the whole label, and one that gives only a model just its name."""
-        for old, new in self.renames.items():
-            if qualifiers(old) and is_named(group.experiment, old):
-                return new
-        return self.model(group.experiment.name) + group.label.removeprefix(group.experiment.name)
+        settings = group.label.removeprefix(group.experiment.name)
+        return self._renamed_row(group) or self.model(group.experiment.name) + settings
+
+    def without_settings(self, group: ExperimentRuns) -> str:
+        """Enough to find its row by, for a note that holds for the whole model."""
+        return self._renamed_row(group) or self.model(group.experiment.name)
 
     def described(self, group: ExperimentRuns) -> str:
         encoder = group.experiment.encoder
@@ -60,6 +62,10 @@ class Names:
 
     def dataset(self, name: str) -> str:
         return self._looked_up(name, PRINTED_DATASETS)
+
+    def _renamed_row(self, group: ExperimentRuns) -> str | None:
+        matching = (new for old, new in self.renames.items() if qualifiers(old) and is_named(group.experiment, old))
+        return next(matching, None)
 
     def _looked_up(self, name: str, printed: dict[str, str]) -> str:
         return self.renames.get(name) or (printed.get(name, name) if self.printed else name)

@@ -114,7 +114,7 @@ def _unreadable(cells: list[Cell], names: Names) -> list[str]:
 def _ready_made(cells: list[Cell], names: Names) -> list[str]:
     groups = [cell.group for cell in cells if cell.group.is_ready_made]
     with_seeds = {group.experiment.name for group in groups if not group.experiment.deterministic}
-    models = [names.model(group.experiment.name) for group in groups]
+    models = [names.without_settings(group) for group in groups]
     once = [  # a row's label is long, so its model's name stands for it where that is true
         names.row(group) if group.experiment.name in with_seeds else model
         for group, model in zip(groups, models, strict=True)
