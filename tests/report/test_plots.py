@@ -86,6 +86,19 @@ def test_a_dozen_models_are_all_drawn_across_the_page_and_clear_of_the_legend(ki
         assert box.y0 >= max(axes.bbox.y1 for axes in figure.axes)
 
 
+def test_long_labels_take_no_room_from_the_panels():
+    heights = []
+    for label in ("short", "a name that is too long to stand beside another"):
+        with canvas.style():
+            figure, (axes,) = canvas.panels(1, 1.5, series=14)
+            for number in range(14):
+                axes.plot([0, 1], label=f"{label} {number}")
+            canvas.legend(figure)
+            figure.draw_without_rendering()
+        heights.append(axes.bbox.height)
+    assert heights[1] == pytest.approx(heights[0], rel=0.15)
+
+
 def test_no_two_series_share_a_colour_or_a_marker():
     assert len({look["color"] for look in canvas.LOOKS}) == len({look["marker"] for look in canvas.LOOKS}) == 16
 

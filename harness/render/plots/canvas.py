@@ -18,6 +18,7 @@ from absa_bench.wording import printable
 COLUMN_INCHES, PAGE_INCHES = 3.25, 6.75
 IN_A_COLUMN = 8  # series or panels. A figure with more is as wide as the page
 PANELS_ACROSS = 3  # on a page
+LEGEND_ROWS, LEGEND_ROW_INCHES = 4, 0.145  # so many rows fit the room that a figure starts with
 COLOURS = [
     *("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777", "#e69f00", "#56b4e9"),
     *("#882255", "#999933", "#332288", "#ee6677", "#115522", "#aa44dd", "#8c510a", "#44bbaa"),
@@ -82,11 +83,13 @@ def as_points(look: dict[str, Any]) -> dict[str, Any]:
 
 
 def legend(figure: Figure, title: str | None = None, columns: int | None = None) -> None:
-    """Above the panels, each label once."""
+    """Above the panels, each label once. Long labels take more rows, for which the figure grows."""
     pairs = [zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes]
     handles = {label: handle for each in pairs for handle, label in each}
     most, letters = (6, 84) if is_wide(figure) else (3, 36)
     columns = columns or max(1, min(most, letters // max(map(len, handles))))
+    further_rows = max(0, math.ceil(len(handles) / columns) - LEGEND_ROWS)
+    figure.set_figheight(figure.get_figheight() + further_rows * LEGEND_ROW_INCHES)
     figure.legend(
         handles.values(),
         handles,
