@@ -109,6 +109,7 @@ def main() -> None:
                 "ours": our_step("vanilla", encoder, splits["train"], device),
             }
             seconds = seconds_per_step(steps, batches, device)
+            print(f"Seconds a step on {architecture}: {seconds}", flush=True)  # in case the grid is cut short
             rows.append((f"A step on {architecture}", seconds["plain"], seconds["ours"], STEP_TARGET))
         del steps
         torch.cuda.empty_cache()  # the grid takes as many workers as the free memory holds

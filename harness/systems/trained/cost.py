@@ -14,7 +14,7 @@ USUAL_TOKENS = 27
 GEMM_SHARE = {"float32": 0.6, "bf16": 0.26}  # of the matrix-product rate that a whole step reaches
 WIDE_SHARE = 1.2  # how much more of it an encoder as wide as BERT-base reaches
 SECOND_THREAD = 0.5  # what each further thread adds
-GPU_STEP_SECONDS = 0.06  # a guess for a base-size encoder: no GPU has been measured
+GPU_STEP_SECONDS = 0.06  # for a base-size encoder. Runs that share a GPU take longer
 VECTOR_ITEM_SECONDS = 0.004
 HEAD_LAYERS = 6  # the largest head, in encoder layers
 
