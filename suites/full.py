@@ -53,11 +53,7 @@ ISE = Suite(
     title="ISE",
     summary="Implicit and explicit sentiment (Li et al., 2021)",
     datasets=(REST14, LAPTOP14),
-    sections=(
-        Section(
-            "accuracy and macro-F1 by slice", slices=(Slice("implicit", "Implicit"), Slice("explicit", "Explicit"))
-        ),
-    ),
+    sections=(Section(slices=(Slice("implicit", "Implicit"), Slice("explicit", "Explicit")), sliced_by="slice"),),
 )
 ARTS_METRICS = ("ars", "accuracy", "macro_f1")
 ARTS_STRATEGIES = (
@@ -74,8 +70,8 @@ ARTS = Suite(
     test_set="arts",
     metrics=ARTS_METRICS,
     sections=(
-        Section("ARS, and accuracy and macro-F1 over all items", ARTS_METRICS),
-        Section("accuracy by strategy", ("accuracy",), ARTS_STRATEGIES),
+        Section(ARTS_METRICS),
+        Section(("accuracy",), ARTS_STRATEGIES, sliced_by="strategy"),
     ),
 )
 TRANSFER = Suite(

@@ -14,8 +14,7 @@ from absa_bench.analysis.rows import grouped
 from absa_bench.analysis.runs import Filter, NoRuns, Stored, find_runs
 from absa_bench.analysis.scoring import score_suites
 from absa_bench.encoders import encoder_name
-from absa_bench.errors import BenchError, Problems, unknown
-from absa_bench.metrics import SUITE_METRICS
+from absa_bench.errors import BenchError, Problems
 from absa_bench.own_model import is_current
 from absa_bench.stats import rules
 from absa_bench.store import Experiment
@@ -46,8 +45,6 @@ class GatedCell:
 def check(folders: Sequence[Path], against: Path, wanted: Filter, metrics: tuple[str, ...]) -> list[GatedCell]:
     if against.resolve() in [folder.resolve() for folder in folders]:
         raise BenchError(f"{against} is among the new results too, so it would be checked against itself.")
-    if wrong := [metric for metric in metrics if metric not in SUITE_METRICS]:
-        raise unknown("metric", wrong[0], SUITE_METRICS)
     references = _gated_cells(find_runs([against], wanted, strict=True), metrics)
     if absent := _not_covered(references, wanted, metrics):
         raise BenchError(f"{against} has no reference for {listed(absent)} under these options.")

@@ -12,7 +12,8 @@ from absa_bench.analysis.runs import Filter, Stored
 from absa_bench.analysis.scoring import score_suites
 from absa_bench.analysis.tuning import best_on_dev
 from absa_bench.errors import BenchError
-from absa_bench.spec import Suite
+from absa_bench.metrics import METRICS
+from absa_bench.spec import Section, Suite
 from absa_bench.stats.findings import MARGIN
 from absa_bench.suites.published import Published, published
 from absa_bench.wording import listed
@@ -34,6 +35,14 @@ class View:
     own_ablations: bool = False  # a changed setting of a user's model counts as an ablation
     costs: bool = False
     every_published: bool = False  # whatever `published` says; for checking a written table
+    metrics: tuple[str, ...] = ()  # all if empty. It changes no p, since each metric has its own correction
+
+    def shows(self, metric: str) -> bool:
+        return not self.metrics or metric in self.metrics
+
+    def sections_of(self, suite: Suite) -> list[Section]:
+        sections = [section.with_metrics(self.metrics or section.metrics) for section in suite.sections]
+        return [section for section in sections if section.metrics]
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,8 @@ class SuiteScores:
 
 
 def score_table(stored: Stored, view: View) -> list[SuiteScores]:
-    by_suite = score_suites(stored, view.rule)
+    by_suite = {suite: cells for suite, cells in score_suites(stored, view.rule).items() if view.sections_of(suite)}
+    _check_metrics(view.metrics, list(by_suite))
     if view.baseline:
         _check_baseline(view.baseline, [cell for cells in by_suite.values() for cell in cells])
     scores = []
@@ -77,6 +87,12 @@ def _parted_from_full_model(every_trial: list[Cell], best: list[Cell], against: 
     before = {cell.group for cell, baseline in baselines.full_models(every_trial).items() if baseline}
     labels = listed(cell.group.label for cell in best if cell.group in before and not against.get(cell))
     return [f"No difference is given for {labels}: the full model's best trial has other settings."] if labels else []
+
+
+def _check_metrics(metrics: tuple[str, ...], suites: list[Suite]) -> None:
+    for metric in metrics:
+        if not any(metric in suite.metrics for suite in suites):
+            raise BenchError(f"No suite of the selected runs is scored by {METRICS[metric].name}.")
 
 
 def _check_baseline(baseline: str, cells: list[Cell]) -> None:

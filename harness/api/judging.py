@@ -13,7 +13,7 @@ from absa_bench.analysis import gate, verdicts
 from absa_bench.analysis.claim import Claim, judge_claim
 from absa_bench.analysis.naming import plain_name
 from absa_bench.analysis.runs import find_runs
-from absa_bench.api.options import File, Filters, Names, Query, as_list, as_names, checked
+from absa_bench.api.options import File, Filters, Names, Query, as_list, as_metrics, as_names, checked
 from absa_bench.api.output import as_frame
 from absa_bench.api.table_options import TestingOptions, TestingRequest
 from absa_bench.errors import BenchError
@@ -49,7 +49,7 @@ def check(
     against: File, *, metrics: Names = (), output: File | None = None, **filters: Unpack[Filters]
 ) -> pd.DataFrame:
     """A row for each cell of the reference runs. The check has passed if every `result` is PASS or WARN."""
-    gated = gate_cells(folders.to_read(against), checked(Query, filters), as_names(metrics))
+    gated = gate_cells(folders.to_read(against), checked(Query, filters), metrics)
     return as_frame(gate_document(gated), output)
 
 
@@ -84,5 +84,5 @@ def verify_document(query: Query) -> Document:
     )
 
 
-def gate_cells(against: Path, query: Query, metrics: tuple[str, ...]) -> list[gate.GatedCell]:
-    return gate.check(query.folders, against, query.filter, metrics)
+def gate_cells(against: Path, query: Query, metrics: Names) -> list[gate.GatedCell]:
+    return gate.check(query.folders, against, query.filter, as_metrics(metrics))

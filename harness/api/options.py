@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, TypeAdapter, ValidationError
 from absa_bench import folders, registry
 from absa_bench.analysis.runs import Filter, Stored, find_runs
 from absa_bench.errors import BenchError, Problems, unknown
+from absa_bench.metrics import SUITE_METRICS
 from absa_bench.spec import Frozen
 from absa_bench.spec.reading import ReadOptions
 
@@ -55,6 +56,13 @@ def as_columns(given: Any) -> Any:
 def read_options(columns: ColumnNames, skip_bad_rows: bool, encoding: str | None) -> ReadOptions:
     values = {"columns": as_columns(columns), "skip_bad_rows": skip_bad_rows, "encoding": encoding}
     return checked(ReadOptions, values, list(values))
+
+
+def as_metrics(given: Any) -> tuple[str, ...]:
+    metrics = as_names(given)
+    if wrong := [metric for metric in metrics if metric not in SUITE_METRICS]:
+        raise unknown("metric", wrong[0], SUITE_METRICS)
+    return metrics
 
 
 def _as_results_folders(given: Any) -> list[Path]:

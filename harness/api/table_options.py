@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from absa_bench.analysis.runs import Filter
 from absa_bench.analysis.table import View
-from absa_bench.api.options import Filters, Query, as_list
+from absa_bench.api.options import Filters, Names, Query, as_list, as_metrics
 from absa_bench.errors import BenchError
 from absa_bench.stats.findings import MARGIN
 
@@ -43,6 +43,7 @@ class TestingRequest(Query):
 class TableRequest(TestingRequest):
     """Each field is the option of that name."""
 
+    metrics: Annotated[tuple[str, ...], BeforeValidator(as_metrics)] = ()
     baseline: str | None = None
     intervals: bool = False
     published: bool = False
@@ -62,6 +63,7 @@ class TableRequest(TestingRequest):
             published=super().filter if self.published else None,
             own_ablations=self.ablations,
             costs=self.costs,
+            metrics=self.metrics,
         )
 
 
@@ -73,6 +75,7 @@ class TestingOptions(Filters, total=False):
 
 
 class TableOptions(TestingOptions, total=False):
+    metrics: Names
     baseline: str | None
     intervals: bool
     published: bool

@@ -74,7 +74,7 @@ def scores_document(stored: Stored, view: View, renames: Mapping[str, str] | Non
     def records() -> Records:
         for note in stored.notes.values():
             log.warning("%s", note)
-        return score_records(score_table(stored, replace(view, intervals=True)), view.costs)
+        return score_records(score_table(stored, replace(view, intervals=True)), view)
 
     return Document(lambda: tables(printed=False), records, printed_tables=lambda: tables(printed=True))
 

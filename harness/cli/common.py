@@ -29,6 +29,7 @@ def list_option(help_text: str) -> Any:
 Datasets = Annotated[list[str] | None, list_option("Only these data sets.")]
 Models = Annotated[list[str] | None, list_option("Models or presets (see `list models`), or your own module:Class.")]
 Encoders = Annotated[list[str] | None, list_option("Encoder names, hub ids or folders; see `list encoders`.")]
+Metrics = Annotated[list[str] | None, list_option("Only these of accuracy, macro_f1 and ars.")]
 Recipe = Annotated[
     str | None,
     typer.Option(
@@ -81,7 +82,7 @@ Format = Annotated[
 ]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file.")]
 PARSER_HELP = "For text with no parse of its own: stanza[:LANG] or spacy[:NAME_OR_FOLDER]."
-NAME_OPTIONS = ("suite", "datasets", "models", "encoders")
+NAME_OPTIONS = ("suite", "datasets", "models", "encoders", "metrics")
 
 
 def names(given: list[str] | None) -> tuple[str, ...]:

@@ -65,7 +65,7 @@ def check(
     models: common.Models = None,
     encoders: common.Encoders = None,
     recipe: common.Recipe = None,
-    metrics: Annotated[list[str] | None, common.list_option("Only these of accuracy, macro_f1 and ars.")] = None,
+    metrics: common.Metrics = None,
     form: common.Format = None,
     output: common.Output = None,
     results: common.Results = None,

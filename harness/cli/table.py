@@ -18,6 +18,7 @@ def table(
     ablations: common.Ablations = False,
     encoders: common.Encoders = None,
     recipe: common.Recipe = None,
+    metrics: common.Metrics = None,
     baseline: common.Baseline = None,
     intervals: Annotated[bool, typer.Option("--intervals", help="Add 95% intervals; JSON and CSV have them.")] = False,
     select: common.Select = None,

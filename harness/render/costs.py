@@ -8,7 +8,7 @@ from absa_bench.render.sheet import ABSENT, Entry, Row, Table
 from absa_bench.spec import ALL, Section
 from absa_bench.wording import listed
 
-ONE_COLUMN_A_DATASET = Section("", metrics=("accuracy",), slices=(ALL,))
+ONE_COLUMN_A_DATASET = Section(metrics=("accuracy",), slices=(ALL,))
 
 
 def cost_table(scores: SuiteScores, names: Names) -> Table:

@@ -10,6 +10,7 @@ from absa_bench.metrics import METRICS
 from absa_bench.render.names import Names
 from absa_bench.render.sheet import ABSENT
 from absa_bench.spec import ALL, Section, Suite
+from absa_bench.wording import listed
 
 
 class Column(NamedTuple):
@@ -75,6 +76,13 @@ def heading_of(section: Section, place: Place) -> str:
     if part == ALL:
         return metric
     return part.heading if len(section.metrics) == 1 else f"{part.heading} {metric}"
+
+
+def subject_of(section: Section) -> str:
+    """Such as `accuracy and macro-F1 by slice`."""
+    *others, last = (METRICS[metric].name for metric in section.metrics)
+    metrics = f"{listed(others)} and {last}" if others else last
+    return f"{metrics} by {section.sliced_by}" if section.sliced_by else metrics
 
 
 def title_of(suite: Suite, what: str, names: Names) -> str:

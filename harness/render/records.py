@@ -5,7 +5,7 @@ from typing import Any
 
 from absa_bench.analysis.cells import Cell, Comparison
 from absa_bench.analysis.costs import costs_of
-from absa_bench.analysis.table import SuiteScores
+from absa_bench.analysis.table import SuiteScores, View
 from absa_bench.render.differences import TWO_RUNS
 from absa_bench.render.sheet import Records
 from absa_bench.stats import findings
@@ -13,13 +13,13 @@ from absa_bench.suites.published import Published
 from absa_bench.wording import listed
 
 
-def score_records(scores: list[SuiteScores], costs: bool = False) -> Records:
+def score_records(scores: list[SuiteScores], view: View) -> Records:
     records: Records = []
     for each in scores:
-        records += [cell_record(cell) | (_cost_fields(cell) if costs else {}) for cell in each.cells]
+        records += [cell_record(cell) | (_cost_fields(cell) if view.costs else {}) for cell in each.cells]
         empty = dict.fromkeys(records[0])
         records += [empty | _published_record(figure) for figure in each.published]
-    return records
+    return [record for record in records if view.shows(record["metric"])]
 
 
 def cell_record(cell: Cell) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from absa_bench.analysis.table import SuiteScores, View
 from absa_bench.render import captions, differences
 from absa_bench.render.costs import cost_table
 from absa_bench.render.differences import signed
-from absa_bench.render.layout import Column, Layout, lay_out, title_of
+from absa_bench.render.layout import Column, Layout, lay_out, subject_of, title_of
 from absa_bench.render.names import Names
 from absa_bench.render.notes import facts_on, notes_on
 from absa_bench.render.sheet import ABSENT, Entry, Row, Table, interval_text, with_spread
@@ -29,7 +29,7 @@ MARK_EXPLAINED = "! marks a cell with a fault, which is named under an earlier t
 def score_tables(scores: list[SuiteScores], view: View, names: Names, style: Style) -> list[Table]:
     tables = []
     for each in scores:
-        for section in each.suite.sections:
+        for section in view.sections_of(each.suite):
             tables.append(_scores(each, section, view, names, style))
             tables += _differences(each, section, names, style)
         if view.costs:
@@ -56,7 +56,7 @@ def _scores(scores: SuiteScores, section: Section, view: View, names: Names, sty
     shown = {column.place.dataset for column in layout.columns}
     caveats = [dataset.caveat for dataset in suite.datasets if dataset.caveat and suite.name_of(dataset) in shown]
     return Table(
-        title=title_of(suite, section.title, names),
+        title=title_of(suite, subject_of(section), names),
         caption=captions.protocol(layout.shown, names),
         label_headings=layout.label_headings,
         headings=layout.headings,
@@ -75,7 +75,7 @@ def _differences(scores: SuiteScores, section: Section, names: Names, style: Sty
     is_current = style != "first release"
     if not any(each.estimate or (each.of_two_runs and is_current) for each in comparisons):
         return []
-    title = title_of(scores.suite, f"differences in {section.title}", names)
+    title = title_of(scores.suite, f"differences in {subject_of(section)}", names)
     table = differences.as_list(layout, title) if style == "page" else differences.as_grid(layout, title, is_current)
     return [replace(table, notes=notes_on(with_baselines(layout.shown), names), optional=True)]
 

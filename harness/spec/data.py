@@ -95,9 +95,12 @@ ITEM_METRICS = ("accuracy", "macro_f1")  # which any slice can be scored by
 class Section:
     """One printed table of a suite: each data set gets a column for each slice and metric."""
 
-    title: str
     metrics: tuple[str, ...] = ITEM_METRICS
     slices: tuple[Slice, ...] = (ALL,)
+    sliced_by: str | None = None  # for its title, as in "accuracy by strategy"
+
+    def with_metrics(self, wanted: Collection[str]) -> "Section":
+        return replace(self, metrics=tuple(metric for metric in self.metrics if metric in wanted))
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,7 @@ class Suite:
     title: str | None = None  # in a printed table's caption, after "on"
     test_set: str = TEST
     metrics: tuple[str, ...] = ITEM_METRICS  # over all items
-    sections: tuple[Section, ...] = (Section("accuracy and macro-F1"),)  # the first is the headline
+    sections: tuple[Section, ...] = (Section(),)  # the first is the headline
     only_when_named: bool = False  # a command with no --suite passes it over
     # What a request that does not say gets.
     recipe: str = "paper"
