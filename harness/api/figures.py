@@ -1,7 +1,7 @@
 """`plot`"""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
@@ -18,11 +18,13 @@ from absa_bench.analysis.table import score_table
 from absa_bench.api.built_in_items import find_items, set_holding
 from absa_bench.api.options import File, Query, as_list, checked
 from absa_bench.api.output import write
+from absa_bench.api.renames import Renames, warn_of_idle_renames
 from absa_bench.api.slicing import SlicingOptions, SlicingRequest
 from absa_bench.api.table_options import TestingOptions, TestingRequest
 from absa_bench.data.queries import from_options
 from absa_bench.errors import BenchError
 from absa_bench.hashing import digest
+from absa_bench.render.names import Names
 from absa_bench.store.identity import current_fingerprint
 
 if TYPE_CHECKING:
@@ -47,6 +49,11 @@ class PlotRequest(TestingRequest, SlicingRequest):
     aspect: str | None = None
     item: str | None = None
     parser: str | None = None
+    rename: Renames = {}
+
+    @property
+    def names(self) -> Names:
+        return Names(printed=True, renames=self.rename)
 
     @property
     def models_with_this_figure(self) -> tuple[str, ...]:
@@ -89,6 +96,7 @@ class PlotOptions(TestingOptions, SlicingOptions, total=False):
     aspect: str | None
     item: str | None
     parser: str | None
+    rename: Mapping[str, str]
 
 
 def plot(kind: Kind, output: File | None = None, **options: Unpack[PlotOptions]) -> "Figure":
@@ -101,6 +109,7 @@ def draw(request: PlotRequest, output: Path | None) -> "Figure":
 
     request.check(output)
     stored = request.find()
+    warn_of_idle_renames(request.rename, stored)
     with canvas.style():
         figure = _from_weights(request, stored) if request.models_with_this_figure else _from_scores(request, stored)
         canvas.spell_out_controls(figure)
@@ -127,11 +136,12 @@ def _from_scores(request: PlotRequest, stored: Stored) -> "Figure":
 
     if request.kind == "differences":
         view = replace(request.view, baseline=request.baseline, own_ablations=request.ablations)
-        return differences.differences(score_table(stored, view), request.metric)
+        return differences.differences(score_table(stored, view), request.metric, request.names)
     if request.kind == "sweep":
-        return scores.sweep(find_sweep(stored, request.setting, request.metric, request.select), request.metric)
+        found = find_sweep(stored, request.setting, request.metric, request.select)
+        return scores.sweep(found, request.metric, request.names)
     if request.kind == "curves":
-        return scores.curves(stored.runs, request.seed, request.metric)
+        return scores.curves(stored.runs, request.seed, request.metric, request.names)
     if request.kind in ("slices", "confusion"):
         return _of_errors(request, stored)
     suite = registry.find_suite(request.kind)  # the figure of a suite's slices has the suite's name
@@ -140,7 +150,7 @@ def _from_scores(request: PlotRequest, stored: Stored) -> "Figure":
         raise BenchError(
             f"None of these runs has such predictions. Train some with: absa-bench run --suite {suite.name}"
         )
-    return scores.by_slice(cells, suite.sections[-1].slices)
+    return scores.by_slice(cells, suite.sections[-1].slices, request.names)
 
 
 def _of_errors(request: PlotRequest, stored: Stored) -> "Figure":
@@ -150,9 +160,9 @@ def _of_errors(request: PlotRequest, stored: Stored) -> "Figure":
     if not cells:
         raise BenchError("None of these runs has finished.")
     if request.kind == "confusion":
-        return breakdown.confusions(cells)
+        return breakdown.confusions(cells, request.names)
     slicer = request.slicer(stored)
-    figure = breakdown.slices([part for cell in cells for part in slice_cells(cell, slicer.of(cell))])
+    figure = breakdown.slices([part for cell in cells for part in slice_cells(cell, slicer.of(cell))], request.names)
     for note in slicer.notes:
         log.warning("%s", note)
     return figure
@@ -164,7 +174,9 @@ def _from_weights(request: PlotRequest, stored: Stored) -> "Figure":
 
     if request.kind == "topk":
         runs = kept.with_weights(stored, request.seed)
-        return incidence.top_k_distances(runs, lambda run: KeptRun(run, request.parser).explain_test_items())
+        return incidence.top_k_distances(
+            runs, lambda run: KeptRun(run, request.parser).explain_test_items(), request.names
+        )
     items = find_items([request.item]) if request.item else from_options([request.text or ""], [request.aspect or ""])
     model = KeptRun(kept.one_with_weights(stored, request.seed), request.parser)
     (explanation,) = model.explain(items)

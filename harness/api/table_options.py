@@ -1,30 +1,18 @@
 """The options of `table`, some of which `compare` and `plot` share."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from absa_bench.analysis.runs import Filter
 from absa_bench.analysis.table import View
-from absa_bench.api.options import Filters, Names, Query, as_list, as_metrics
-from absa_bench.errors import BenchError
+from absa_bench.api.options import Filters, Names, Query, as_metrics
+from absa_bench.api.renames import Renames
 from absa_bench.stats.findings import MARGIN
 
 Rule = Literal["dev", "test", "last"]
-RENAME = re.compile(r"([^=]+?(?:\s+\w+=[^=\s]+)*)=(\s*\S.*)")
-
-
-def _as_renames(given: Any) -> Any:
-    """OLD may name a row by its settings, as in 'ghi top_k=2=K=2'."""
-    if isinstance(given, Mapping):
-        return given
-    matches = [(text, RENAME.fullmatch(text)) for text in as_list(given)]
-    if wrong := [text for text, match in matches if not match]:
-        raise BenchError(f"Cannot read --rename '{wrong[0]}'. Write OLD=NEW.")
-    return {match[1].strip(): match[2].strip() for _, match in matches if match}
 
 
 class TestingRequest(Query):
@@ -48,7 +36,7 @@ class TableRequest(TestingRequest):
     intervals: bool = False
     published: bool = False
     costs: bool = False
-    rename: Annotated[dict[str, str], BeforeValidator(_as_renames)] = {}
+    rename: Renames = {}
 
     @property
     def filter(self) -> Filter:

@@ -8,15 +8,14 @@ from typing import Unpack
 
 import pandas as pd
 
-from absa_bench import folders, registry
-from absa_bench.analysis.cells import OVERALL
+from absa_bench import folders
 from absa_bench.analysis.items import item_predictions
-from absa_bench.analysis.naming import is_named
 from absa_bench.analysis.runs import Filter, Stored, find_runs
 from absa_bench.analysis.table import View, score_table
 from absa_bench.api.block_options import read_block_options
 from absa_bench.api.options import File, Filters, Names, checked
 from absa_bench.api.output import replace_file, write_document
+from absa_bench.api.renames import warn_of_idle_renames
 from absa_bench.api.table_options import Rule, TableOptions, TableRequest
 from absa_bench.errors import BenchError
 from absa_bench.render import formats
@@ -62,7 +61,7 @@ def predictions(  # type: ignore[misc]  # as in `table`
 
 def table_document(request: TableRequest) -> Document:
     stored = request.find()
-    _warn_of_idle_renames(request.rename, stored)
+    warn_of_idle_renames(request.rename, stored)
     return scores_document(stored, request.view, request.rename)
 
 
@@ -129,15 +128,6 @@ def _faults(text: str, form: str, request: TableRequest) -> list[str]:
     if faults and not faults_as("first release", replace(request.view, own_ablations=False)):
         return []
     return faults
-
-
-def _warn_of_idle_renames(renames: Mapping[str, str], stored: Stored) -> None:
-    experiments = [*(run.record for run in stored.runs), *stored.failures]
-    names = {OVERALL, *(each.encoder for each in experiments), *(suite.name for suite in stored.suites)}
-    names |= {name for suite in stored.suites for name in registry.dataset_names(suite)}
-    for old in renames:
-        if old not in names and not any(is_named(each, old) for each in experiments):
-            log.warning("--rename changes nothing for '%s': it is no model, encoder or data set of this table.", old)
 
 
 def _page_form(path: Path, form: str | None) -> str | None:

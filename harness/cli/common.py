@@ -30,6 +30,9 @@ Datasets = Annotated[list[str] | None, list_option("Only these data sets.")]
 Models = Annotated[list[str] | None, list_option("Models or presets (see `list models`), or your own module:Class.")]
 Encoders = Annotated[list[str] | None, list_option("Encoder names, hub ids or folders; see `list encoders`.")]
 Metrics = Annotated[list[str] | None, list_option("Only these of accuracy, macro_f1 and ars.")]
+Rename = Annotated[
+    list[str] | None, typer.Option(metavar="OLD=NEW", help="Of a model, row, encoder or data set; may be repeated.")
+]
 Recipe = Annotated[
     str | None,
     typer.Option(

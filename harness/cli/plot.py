@@ -30,6 +30,7 @@ def plot(
     overall: common.Overall = False,
     best_on_dev: common.BestOnDev = False,
     ablations: common.Ablations = False,
+    rename: common.Rename = None,
     seed: Seed = None,
     text: Annotated[str | None, typer.Option(metavar="TEXT", help="The sentence, for incidence.")] = None,
     aspect: Annotated[str | None, typer.Option(metavar="TEXT", help="Its aspect.")] = None,

@@ -26,9 +26,7 @@ def table(
     margin: common.Margin = 1.0,
     best_on_dev: common.BestOnDev = False,
     costs: Annotated[bool, typer.Option("--costs", help="Add parameters, training time and prediction speed.")] = False,
-    rename: Annotated[
-        list[str] | None, typer.Option(metavar="OLD=NEW", help="Of a model, row, encoder or data set; may be repeated.")
-    ] = None,
+    rename: common.Rename = None,
     published: Annotated[bool, typer.Option("--published", help="Add the papers' figures as rows.")] = False,
     all_versions: common.AllVersions = False,
     form: common.Format = None,

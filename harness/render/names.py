@@ -1,4 +1,4 @@
-"""What a table calls models, encoders and data sets."""
+"""What a table or figure calls models, encoders and data sets."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -47,11 +47,11 @@ class Names:
     def row(self, group: ExperimentRuns) -> str:
         """A rename that gives settings replaces the whole label, and one that gives only a model just its name."""
         settings = group.label.removeprefix(group.experiment.name)
-        return self._renamed_row(group) or self.model(group.experiment.name) + settings
+        return self.renamed_row(group) or self.model(group.experiment.name) + settings
 
     def without_settings(self, group: ExperimentRuns) -> str:
         """Enough to find its row by, for a note that holds for the whole model."""
-        return self._renamed_row(group) or self.model(group.experiment.name)
+        return self.renamed_row(group) or self.model(group.experiment.name)
 
     def described(self, group: ExperimentRuns) -> str:
         encoder = group.experiment.encoder
@@ -63,7 +63,7 @@ class Names:
     def dataset(self, name: str) -> str:
         return self._looked_up(name, PRINTED_DATASETS)
 
-    def _renamed_row(self, group: ExperimentRuns) -> str | None:
+    def renamed_row(self, group: ExperimentRuns) -> str | None:
         matching = (new for old, new in self.renames.items() if qualifiers(old) and is_named(group.experiment, old))
         return next(matching, None)
 

@@ -38,7 +38,7 @@ def test_overall_cells_change_no_other_cell_and_are_drawn_last():
     with_overall = table_cells("--baseline vanilla --overall")
     assert [cell for cell in with_overall if cell["dataset"] != "overall"] == table_cells("--baseline vanilla")
     (axes,) = api.plot("differences", baseline="vanilla", overall=True).axes
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["rest14", "mams", "overall"]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["Rest14", "MAMS", "Overall"]
     cell = overall("--baseline vanilla")["ghi"]
     assert list(axes.lines[-2].get_xdata()) == pytest.approx([cell["diff_low"], cell["diff_high"]])
 

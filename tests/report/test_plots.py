@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from PIL import Image
 
 from absa_bench import api
@@ -52,7 +53,7 @@ def test_differences_are_drawn_with_the_tables_intervals_and_filled_when_real():
         save_seeds(*rights, dataset=dataset)
         save_seeds(59, 60, 61, dataset=dataset, model="vanilla")
     (axes,) = api.plot("differences", baseline="vanilla").axes
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["rest14", "laptop14"]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["Rest14", "Laptop14"]
     large_bar, large, small_bar, small = axes.lines[-4:]
     assert [*large.get_xdata(), *small.get_xdata()] == pytest.approx([31, 1])
     assert [mark.get_markerfacecolor() == "white" for mark in (large, small)] == [False, True]
@@ -64,6 +65,7 @@ def test_differences_are_drawn_with_the_tables_intervals_and_filled_when_real():
 
 
 DOZEN = "vanilla aspect-mean aspect-mlp lcf rgat dualgcn ssegcn dagcn mlfm textgt ghi mambaforgcn"
+PRINTED = "Vanilla,Aspect mean,Aspect MLP,LCF,R-GAT,DualGCN,SSEGCN,DAGCN,MLFM,TextGT,GHI,MambaForGCN"
 
 
 @pytest.mark.parametrize("kind", ["differences", "arts", "sweep", "curves", "confusion"])
@@ -79,7 +81,7 @@ def test_a_dozen_models_are_all_drawn_across_the_page_and_clear_of_the_legend(ki
         names = [axes.get_title().partition(",")[0] for axes in figure.axes]
     else:
         names = [text.get_text() for text in figure.legends[0].get_texts()]
-    assert names == DOZEN.split()[1 if kind == "differences" else 0 :]
+    assert names == PRINTED.split(",")[1 if kind == "differences" else 0 :]
     figure.draw_without_rendering()
     for box in (legend.get_window_extent() for legend in figure.legends):
         assert box.x0 >= 0 and box.x1 <= figure.bbox.x1
@@ -164,3 +166,32 @@ def test_one_run_of_a_large_sweep_can_be_named():
         save_run(80, changes={"top_k": value})
     assert "--run" in cli("plot curves --output a.png").stderr
     assert cli(f"plot curves --output a.png --run {next(Path('results').glob('*/*/*/seed-1'))}").exit_code == 0
+
+
+def texts_of(figure):
+    figure.draw_without_rendering()
+    return " ".join(text.get_text() for text in figure.findobj(Text))
+
+
+@pytest.mark.parametrize("kind", ["differences", "arts", "curves", "confusion"])
+def test_a_figure_calls_things_what_its_table_does(kind):
+    for dataset in ("rest14", "laptop14"):
+        for right, fields in enumerate([{"model": "vanilla"}, {"model": "mlfm"}, {}, {"changes": {"top_k": 2}}], 60):
+            save_seeds(right, right + 2, dataset=dataset, variant="full", **fields)
+    options = {"suite": "arts" if kind == "arts" else "full"} | (
+        {"baseline": "vanilla"} if kind == "differences" else {}
+    )
+    printed = texts_of(api.plot(kind, **options))
+    assert all(name in printed for name in ("Vanilla", "GHI", "top_k=2", "Rest14", "Laptop14"))
+    assert not any(name in printed for name in ("vanilla", "ghi", "rest14", "laptop14"))
+    rename = {"vanilla": "Plain", "ghi top_k=2": "Ours (K=2)", "rest14": "Restaurants"}
+    renamed = texts_of(api.plot(kind, rename=rename, **options))
+    assert all(name in renamed for name in ("GHI", "Laptop14", *rename.values()))
+    assert not any(name in renamed for name in ("Vanilla", "top_k=2", "Rest14"))
+
+
+def test_a_rename_of_nothing_in_a_figure_is_said():
+    save_sweep()
+    drawn = cli("plot sweep --rename ghi=Ours --rename gih=Ours --output a.png")
+    assert drawn.exit_code == 0
+    assert drawn.stderr.count("--rename changes nothing") == drawn.stderr.count("'gih'") == 1

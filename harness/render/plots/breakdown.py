@@ -7,44 +7,46 @@ from absa_bench.analysis.breakdown import confusion
 from absa_bench.analysis.cells import Cell
 from absa_bench.analysis.rows import grouped
 from absa_bench.render.breakdown import NO_ANSWER
+from absa_bench.render.names import Names
 from absa_bench.render.plots import canvas
+from absa_bench.render.plots.labels import distinct_labels, over_seeds
 
 
-def slices(cells: list[Cell]) -> Figure:
+def slices(cells: list[Cell], names: Names) -> Figure:
     """A panel for each test set, with its slices down the side."""
     cells = [cell for cell in cells if cell.place.metric == "accuracy"]
-    by_test_set = grouped(cells, _test_set)
+    by_test_set = grouped(cells, lambda cell: (cell.suite.name, cell.place.dataset))
     rows = {cell.group.row: cell.group for cell in cells}
     canvas.check_count(len(rows), "models")
     canvas.check_count(len(by_test_set), "test sets", canvas.IN_A_COLUMN)
-    names = canvas.distinct_names(rows.values(), data=False)
+    labels = distinct_labels(rows.values(), names, data=False)
     most_slices = max(len({cell.place.slice for cell in alike}) for alike in by_test_set)
 
     height = 0.6 + most_slices * (0.1 + 0.04 * len(rows))
     figure, panels = canvas.panels(len(by_test_set), height, series=len(rows), sharex=True)
     for axes, alike in zip(panels, by_test_set, strict=True):
         sizes = {cell.place.slice: cell.n_items for cell in alike}
-        for index, (row, name, look) in enumerate(zip(rows, names, canvas.LOOKS, strict=False)):
+        for index, (row, label, look) in enumerate(zip(rows, labels, canvas.LOOKS, strict=False)):
             ours = [cell for cell in alike if cell.group.row == row]
             shift = 0.7 * (index - (len(rows) - 1) / 2) / len(rows)
             heights = [list(sizes).index(cell.place.slice) + shift for cell in ours]
             means, spreads = [np.mean(cell.scores) for cell in ours], [cell.std or 0 for cell in ours]
-            axes.errorbar(means, heights, xerr=spreads, label=name, **canvas.as_points(look))
+            axes.errorbar(means, heights, xerr=spreads, label=label, **canvas.as_points(look))
         axes.set_yticks(range(len(sizes)), [f"{name} ({size:,})" for name, size in sizes.items()])
-        axes.set(title=_test_set(alike[0]), ylim=(len(sizes) - 0.5, -0.5))
+        axes.set(title=_test_set(alike[0], names), ylim=(len(sizes) - 0.5, -0.5))
         axes.grid(axis="x", linewidth=0.3)
     panels[-1].set_xlabel("Accuracy (%)")
-    canvas.legend(figure, canvas.over_seeds([cell.group for cell in cells]))
+    canvas.legend(figure, over_seeds([cell.group for cell in cells]))
     return figure
 
 
-def confusions(cells: list[Cell]) -> Figure:
+def confusions(cells: list[Cell], names: Names) -> Figure:
     """A panel for each cell. The shade is the share of the gold class, and the number the items."""
     canvas.check_count(len(cells), "matrices")
-    names = canvas.distinct_names([cell.group for cell in cells], data=False)
+    labels = distinct_labels([cell.group for cell in cells], names, data=False)
     most_classes = max(len(cell.experiment.classes) for cell in cells)
     figure, panels = canvas.tiles(len(cells), 0.8 + 0.3 * most_classes, extra=0)
-    for axes, cell, name in zip(panels, cells, names, strict=True):
+    for axes, cell, label in zip(panels, cells, labels, strict=True):
         gold = list(cell.experiment.classes)
         predicted = [*gold, NO_ANSWER] if cell.answers.n_unreadable else gold
         counts = confusion(cell)[:, : len(predicted)]
@@ -55,7 +57,8 @@ def confusions(cells: list[Cell]) -> Figure:
             axes.text(column, row, f"{count:.1f}", ha="center", va="center", color=color)
         axes.set_xticks(range(len(predicted)), predicted, rotation=0 if len(predicted) < 5 else 30)
         axes.set_yticks(range(len(gold)), gold)
-        axes.set_title(f"{name},\n{_test_set(cell)}" if canvas.is_wide(figure) else f"{name}, {_test_set(cell)}")
+        test_set = _test_set(cell, names)
+        axes.set_title(f"{label},\n{test_set}" if canvas.is_wide(figure) else f"{label}, {test_set}")
     across, down = "Predicted (items, mean over seeds)", "Gold"
     if canvas.is_wide(figure):  # a tile is too narrow for labels of its own
         figure.supxlabel(across, fontsize=8)
@@ -66,5 +69,5 @@ def confusions(cells: list[Cell]) -> Figure:
     return figure
 
 
-def _test_set(cell: Cell) -> str:
-    return f"{cell.suite.name}/{cell.place.dataset}"
+def _test_set(cell: Cell, names: Names) -> str:
+    return f"{cell.suite.name}/{names.dataset(cell.place.dataset)}"

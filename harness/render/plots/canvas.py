@@ -2,7 +2,6 @@
 
 import io
 import math
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -11,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from absa_bench.analysis.rows import ExperimentRuns
 from absa_bench.errors import BenchError
 from absa_bench.wording import printable
 
@@ -106,38 +104,6 @@ def check_count(count: int, what: str, most: int = len(LOOKS)) -> None:
         raise BenchError(
             f"{count} {what} would not be readable in one figure. Narrow it with --datasets, --models or --run."
         )
-
-
-def distinct_names(groups: Iterable[ExperimentRuns], without: str = "", data: bool = True) -> list[str]:
-    """For each experiment, only the parts of its description that differ between them, or else its name and data.
-
-    `without` is a swept setting, which has an axis of its own.
-    """
-    descriptions = []
-    for group in groups:
-        experiment = group.experiment
-        descriptions.append(
-            {
-                "name": experiment.model if without else experiment.name,
-                "settings": " ".join(f"{key}={value}" for key, value in group.shown.items() if key != without),
-                "encoder": experiment.encoder or "",
-                "recipe": experiment.recipe,
-                "dataset": experiment.dataset if data else "",
-                "variant": experiment.variant if data else "",
-            }
-        )
-    differing = [part for part in descriptions[0] if len({each[part] for each in descriptions}) > 1]
-    parts = differing or ["name", "dataset"]
-    names = [", ".join(each[part] for part in parts if each[part]) for each in descriptions]
-    # A legend leaves out a label that begins with an underscore.
-    return [f"\N{ZERO WIDTH SPACE}{name}" if name.startswith("_") else name for name in names]
-
-
-def over_seeds(groups: list[ExperimentRuns]) -> str:
-    fewest, most = min(len(group.runs) for group in groups), max(len(group.runs) for group in groups)
-    if most == 1:
-        return "One seed"
-    return f"Mean ± std over {most if fewest == most else f'{fewest} to {most}'} seeds"
 
 
 def spell_out_controls(figure: Figure) -> None:

@@ -7,12 +7,14 @@ from absa_bench.analysis.cells import OVERALL, Cell, headline
 from absa_bench.analysis.table import SuiteScores
 from absa_bench.errors import BenchError
 from absa_bench.metrics import METRICS
+from absa_bench.render.names import Names
 from absa_bench.render.plots import canvas
+from absa_bench.render.plots.labels import distinct_labels
 from absa_bench.spec import ALL
 from absa_bench.wording import listed
 
 
-def differences(scores: list[SuiteScores], metric: str) -> Figure:
+def differences(scores: list[SuiteScores], metric: str, names: Names) -> Figure:
     shown = [cell for each in scores for cell in headline(each.cells) if cell.place.metric == metric]
     compared = [(cell, cell.comparison) for cell in shown if cell.comparison]
     if not compared:
@@ -21,7 +23,8 @@ def differences(scores: list[SuiteScores], metric: str) -> Figure:
         )
 
     def place(cell: Cell) -> str:
-        name = f"{cell.suite.name}/{cell.place.dataset}" if len(scores) > 1 else cell.place.dataset
+        dataset = names.dataset(cell.place.dataset)
+        name = f"{cell.suite.name}/{dataset}" if len(scores) > 1 else dataset
         return name if cell.place.slice == ALL.name else f"{name}\n{cell.place.slice}"
 
     order = [(each.suite, name) for each in scores for name in (*registry.dataset_names(each.suite), OVERALL)]
@@ -29,12 +32,12 @@ def differences(scores: list[SuiteScores], metric: str) -> Figure:
     places = list(dict.fromkeys(place(cell) for cell, _ in compared))
     rows = {cell.group.row: cell.group for cell, _ in compared}
     canvas.check_count(len(rows), "models")
-    names = canvas.distinct_names(rows.values(), data=False)
+    labels = distinct_labels(rows.values(), names, data=False)
     figure, (axes,) = canvas.panels(1, 0.75 + len(places) * (0.16 + 0.08 * len(rows)), extra=0.6, series=len(rows))
     axes.axvline(0, color="#777777", linewidth=0.6)
-    for index, (row, name, look) in enumerate(zip(rows, names, canvas.LOOKS, strict=False)):
+    for index, (row, label, look) in enumerate(zip(rows, labels, canvas.LOOKS, strict=False)):
         style = canvas.as_points(look | {"markersize": 4})
-        axes.plot([], [], label=name, **style)
+        axes.plot([], [], label=label, **style)
         for cell, comparison in compared:
             if cell.group.row == row:
                 height = places.index(place(cell)) + 0.7 * (index - (len(rows) - 1) / 2) / len(rows)
@@ -44,7 +47,7 @@ def differences(scores: list[SuiteScores], metric: str) -> Figure:
                 axes.plot(comparison.diff, height, markerfacecolor=fill, **style)
     axes.set_yticks(range(len(places)), places)
     axes.set_ylim(len(places) - 0.5, -0.5)
-    baselines = listed(comparison.baseline.group.label for _, comparison in compared)
+    baselines = listed(names.row(comparison.baseline.group) for _, comparison in compared)
     axes.set_xlabel(f"Points of {METRICS[metric].name} over {baselines}", wrap=True)
     canvas.legend(figure, "95% intervals, uncorrected. Filled: Holm p < 0.05")
     return figure

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from absa_bench.analysis.rows import group_runs
 from absa_bench.data.item import Explanation
 from absa_bench.errors import BenchError
+from absa_bench.render.names import Names
 from absa_bench.render.plots import canvas
+from absa_bench.render.plots.labels import distinct_labels
 from absa_bench.store import Run
 
 STATIC = ["aspect", "SRD", "dep."]  # the first columns of an incidence
@@ -22,16 +24,16 @@ RESAMPLES = 2000
 FILLS = [("0.35", ""), ("0.85", ""), ("white", "////"), ("0.6", ""), ("white", "...."), ("0.85", "xxx")]
 
 
-def top_k_distances(runs: list[Run], explain: Callable[[Run], list[Explanation]]) -> Figure:
+def top_k_distances(runs: list[Run], explain: Callable[[Run], list[Explanation]], names: Names) -> Figure:
     groups = group_runs(runs)
     canvas.check_count(len(groups), "sets of bars", canvas.IN_A_COLUMN)
     figure, (axes,) = canvas.panels(1, 1.9)
-    for index, (group, name) in enumerate(zip(groups, canvas.distinct_names(groups), strict=True)):
+    for index, (group, label) in enumerate(zip(groups, distinct_labels(groups, names), strict=True)):
         counts = count_by_sentence(explained for run in group.runs for explained in explain(run))
         share, low, high = bootstrap_shares(counts)
         width, (color, hatch) = 0.8 / len(groups), FILLS[index % len(FILLS)]
         places = np.arange(len(BINS)) + width * (index - (len(groups) - 1) / 2)
-        bars: dict[str, Any] = {"color": color, "hatch": hatch, "edgecolor": "black", "linewidth": 0.5, "label": name}
+        bars: dict[str, Any] = {"color": color, "hatch": hatch, "edgecolor": "black", "linewidth": 0.5, "label": label}
         errors = np.maximum([share - low, high - share], 0)
         axes.bar(places, share, width, yerr=errors, capsize=2, error_kw={"linewidth": 0.7}, **bars)
     axes.set(xlabel="Subwords from the aspect", ylabel="Share of Top-K tokens (%)")

@@ -11,14 +11,16 @@ from absa_bench.analysis.sweeps import Sweep
 from absa_bench.checkpoints import LAST, ON_DEV, ON_TEST
 from absa_bench.errors import BenchError
 from absa_bench.metrics import METRICS
+from absa_bench.render.names import Names
 from absa_bench.render.plots import canvas
+from absa_bench.render.plots.labels import distinct_labels, over_seeds
 from absa_bench.spec import Slice
 from absa_bench.store import Record, Run
 
 TRAIN_FRACTION = "train_fraction"
 
 
-def sweep(found: Sweep, metric: str) -> Figure:
+def sweep(found: Sweep, metric: str, names: Names) -> Figure:
     """Dev above test. Runs that hold out no dev get only the second panel."""
     canvas.check_count(len(found.lines), "curves")
     has_dev = any(cell.dev_scores for line in found.lines for cell in line)
@@ -31,10 +33,10 @@ def sweep(found: Sweep, metric: str) -> Figure:
     places = {value: value if to_scale else index for index, value in enumerate(found.values)}
     nudge = (0.006 if to_scale else 0.06) / crowding**2  # so that error bars do not hide each other
 
-    names = canvas.distinct_names([line[0].group for line in found.lines], without=found.setting)
-    for index, (line, name, look) in enumerate(zip(found.lines, names, canvas.LOOKS, strict=False)):
-        across = [places[found.value_of(cell)] + nudge * (index - (len(names) - 1) / 2) for cell in line]
-        style = {"capsize": 1.5, "elinewidth": 0.6, "label": name, **look}
+    labels = distinct_labels([line[0].group for line in found.lines], names, swept=found.setting)
+    for index, (line, label, look) in enumerate(zip(found.lines, labels, canvas.LOOKS, strict=False)):
+        across = [places[found.value_of(cell)] + nudge * (index - (len(labels) - 1) / 2) for cell in line]
+        style = {"capsize": 1.5, "elinewidth": 0.6, "label": label, **look}
         test.errorbar(across, *_mean_and_std([cell.scores for cell in line]), **style)
         if has_dev:
             panels[0].errorbar(across, *_mean_and_std([cell.dev_scores for cell in line]), **style)
@@ -48,21 +50,21 @@ def sweep(found: Sweep, metric: str) -> Figure:
     else:
         test.set_xlabel(found.setting)
         test.set_xticks(list(places.values()), [str(value) for value in places])
-    canvas.legend(figure, canvas.over_seeds([cell.group for line in found.lines for cell in line]))
+    canvas.legend(figure, over_seeds([cell.group for line in found.lines for cell in line]))
     return figure
 
 
-def curves(runs: list[Run], seed: int | None, metric: str) -> Figure:
+def curves(runs: list[Run], seed: int | None, metric: str, names: Names) -> Figure:
     trained = [run for run in runs if run.record.training and run.record.training.train_steps]
     groups = group_runs(run for run in trained if seed in (None, run.record.seed))
     if not groups:
         raise BenchError("None of these runs has a learning curve." if seed is None else f"No run has seed {seed}.")
     canvas.check_count(len(groups), "panels")
     figure, panels = canvas.tiles(len(groups), 1.25, extra=0.7, sharey=True)
-    for axes, group, name in zip(panels, groups, canvas.distinct_names(groups), strict=True):
+    for axes, group, label in zip(panels, groups, distinct_labels(groups, names), strict=True):
         record = group.runs[0].record
         _draw_curve(axes, record, metric)
-        axes.set_title(f"{name}, seed {record.seed}", wrap=True)
+        axes.set_title(f"{label}, seed {record.seed}", wrap=True)
         axes.margins(0.06, 0.15)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     for axes in canvas.bottom_row(figure):
@@ -90,25 +92,25 @@ def _draw_curve(axes: Axes, record: Record, metric: str) -> None:
         axes.plot(point.epoch, value, marker, color="black", fillstyle="none", markersize=size, label=label)
 
 
-def by_slice(cells: list[Cell], slices: tuple[Slice, ...]) -> Figure:
+def by_slice(cells: list[Cell], slices: tuple[Slice, ...], names: Names) -> Figure:
     """Accuracy on each slice, with a panel for each data set."""
     cells = [cell for cell in cells if cell.place.metric == "accuracy" and cell.group.runs]
     rows = {cell.group.row: cell.group for cell in cells}
     datasets = list(dict.fromkeys(cell.place.dataset for cell in cells))
     canvas.check_count(len(rows), "models")
     found = {(cell.group.row, cell.place.dataset, cell.place.slice): cell.scores for cell in cells}
-    names = canvas.distinct_names(rows.values(), data=False)
+    labels = distinct_labels(rows.values(), names, data=False)
 
     figure, panels = canvas.panels(len(datasets), 1.6, series=len(rows), sharey=True)
     for axes, dataset in zip(panels, datasets, strict=True):
-        for index, (row, name, look) in enumerate(zip(rows, names, canvas.LOOKS, strict=False)):
+        for index, (row, label, look) in enumerate(zip(rows, labels, canvas.LOOKS, strict=False)):
             places = np.arange(len(slices)) + 0.6 * (index - (len(rows) - 1) / 2) / len(rows)
             scores = [found.get((row, dataset, part.name), []) for part in slices]
-            axes.errorbar(places, *_mean_and_std(scores), capsize=1.5, label=name, **canvas.as_points(look))
-        axes.set(title=dataset, ylabel="Accuracy (%)", xlim=(-0.5, len(slices) - 0.5))
+            axes.errorbar(places, *_mean_and_std(scores), capsize=1.5, label=label, **canvas.as_points(look))
+        axes.set(title=names.dataset(dataset), ylabel="Accuracy (%)", xlim=(-0.5, len(slices) - 0.5))
         axes.set_xticks(range(len(slices)), [part.heading for part in slices])
         axes.grid(axis="y", linewidth=0.3)
-    canvas.legend(figure, canvas.over_seeds([cell.group for cell in cells]))
+    canvas.legend(figure, over_seeds([cell.group for cell in cells]))
     return figure
 
 
