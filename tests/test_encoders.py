@@ -16,14 +16,15 @@ COMMIT = "c" * 40
 
 
 @pytest.fixture
-def hub(tiny, monkeypatch):
+def hub(tiny, monkeypatch, request):
     """Holds `some/deberta`, with weights in a .bin and large files that are not needed. It is busy at first."""
     files = {path.name: path.read_bytes() for path in tiny("deberta").folder.iterdir()}
     files |= dict.fromkeys(["tf_model.h5", "pytorch_model.generator.bin"], b"0" * 10**7)
+    lists_sizes = getattr(request, "param", True)
     listing = {
         "id": "some/deberta",
         "sha": COMMIT,
-        "siblings": [{"rfilename": name, "size": len(files[name])} for name in files],
+        "siblings": [{"rfilename": name, "size": len(files[name]) if lists_sizes else None} for name in files],
     }
     fetched, busy = [], [429]
 
@@ -54,6 +55,14 @@ def hub(tiny, monkeypatch):
         monkeypatch.delenv("HF_HUB_OFFLINE")
         yield fetched
         server.shutdown()
+
+
+@pytest.mark.slow(offline=True)
+@pytest.mark.parametrize("hub", [False], indirect=True)
+def test_sizes_are_asked_for_where_a_mirror_lists_none(hub):
+    planned = shell("run --suite demo --models vanilla --encoders some/deberta --dry-run")
+    assert "encoder some/deberta (0.4 MB)" in planned.stderr
+    assert "pytorch_model.bin" not in hub
 
 
 @pytest.mark.slow(offline=True)

@@ -12,13 +12,11 @@ from absa_bench.hashing import files_digest
 from absa_bench.spec import EncoderFiles
 
 ENCODERS = {
-    "bert": Repository("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", 441_000_000),
+    "bert": Repository("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594"),
     "deberta": Repository("microsoft/deberta-v3-base"),
-    "roberta": Repository("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 502_000_000),
-    "minilm": Repository(
-        "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 92_000_000
-    ),
-    "modernbert": Repository("answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", 601_000_000),
+    "roberta": Repository("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
+    "minilm": Repository("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
+    "modernbert": Repository("answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8"),
     "glove": Repository("stanfordnlp/glove"),
 }
 GLOVE_FILE, GLOVE_WIDTH = "glove.840B.300d.zip", 300

@@ -19,7 +19,6 @@ LISTING_WAITS = (1, 4, 16)  # seconds
 class Repository:
     id: str
     revision: str = "main"  # whichever commit it names is recorded and hashed
-    size: int | None = None  # for a hub that lists no sizes
 
     def cached(self, file: str) -> Path | None:
         """The file's folder is named after the commit."""
@@ -45,12 +44,19 @@ class Repository:
             info = self._listing()
         except Exception as error:
             raise self.unavailable(error) from error
-        sizes = {file.rfilename: file.size or 0 for file in info.siblings or [] if "/" not in file.rfilename}
+        sizes = {file.rfilename: file.size for file in info.siblings or [] if "/" not in file.rfilename}
         if not (files := choose(list(sizes))) or not info.sha:
             raise self.unavailable("the repository holds no weights in a known format")
         folder = Path(hub.constants.HF_HUB_CACHE, f"models--{self.id.replace('/', '--')}", "snapshots", info.sha)
-        size = sum(sizes[file] for file in files) or self.size
-        return folder, Download(f"encoder {self.id}", size, lambda: [self.get(file) for file in files])
+        size = sum(sizes[file] or self._size_of(file) for file in files)
+        return folder, Download(f"encoder {self.id}", size or None, lambda: [self.get(file) for file in files])
+
+    def _size_of(self, file: str) -> int:
+        """Some mirrors list no sizes. A ready-made model's time and memory are estimated from its size."""
+        try:
+            return hub.get_hf_file_metadata(hub.hf_hub_url(self.id, file, revision=self.revision)).size or 0
+        except Exception as error:
+            raise self.unavailable(error) from error
 
     def _listing(self) -> hub.ModelInfo:
         """The hub's client tries a busy host again for a file, but not for a listing."""
