@@ -27,7 +27,9 @@ setup() {
     # The install is a tree of links to the source, so it is renewed when a file is added or removed.
     wanted=$({ echo "$extras"; cat pyproject.toml constraints.txt
         find harness models baselines suites studies results/reference -name '.*' -prune -o -type f ! -name '*.pyc' -print | sort; } | cksum)
-    if [[ ! -d build || $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
+    # `pip install .` puts a copy in place of the links, and edits would then go untested.
+    local links=(.venv/lib/*/site-packages/__editable__.absa_bench*.pth)
+    if [[ ! -d build || ! -e ${links[0]} || $(cat .venv/installed 2>/dev/null) != "$wanted" ]]; then
         echo "Installing into .venv, which takes a few minutes the first time." >&2
         python -m pip install --quiet --constraint constraints.txt pip
         python -m pip install --quiet --constraint constraints.txt --editable ".[$extras]" -C editable_mode=strict

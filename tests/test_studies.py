@@ -271,8 +271,27 @@ def test_the_papers_cases_are_the_items_that_they_name():
         (["demo", "--models", "mlfm", "--dry-run"], 0, [["run", "--suite", "demo", "--models", "mlfm", "--dry-run"]]),
     ],
 )
-def test_run_all_calls_just_these_commands(words, status, calls, tmp_path):
-    """In a copy whose environment is a stub that records what it is asked to do, and fails wherever GHI is named."""
+def test_run_all_calls_just_these_commands(words, status, calls, stub_clone):
+    result = subprocess.run(["./run_all.sh", *words], capture_output=True, text=True, check=False)
+    assert (result.returncode, [json.loads(line) for line in result.stdout.splitlines()]) == (status, calls)
+
+
+def test_run_all_installs_again_once_a_copy_has_replaced_its_links(stub_clone):
+    def installs():
+        return b"Installing" in subprocess.run(["./run_all.sh", "setup"], capture_output=True, check=True).stderr
+
+    links = Path(".venv/lib/python3.11/site-packages/__editable__.absa_bench-0.2.0.pth")
+    links.parent.mkdir(parents=True)
+    links.touch()
+    Path("build").mkdir()
+    assert [installs(), installs()] == [True, False]
+    links.unlink()
+    assert installs()
+
+
+@pytest.fixture
+def stub_clone(tmp_path):
+    """A copy whose environment is a stub that records what it is asked to do, and fails wherever GHI is named."""
     for name in ("harness", "models", "baselines", "suites", "studies", "results/reference", ".venv/bin"):
         (tmp_path / name).mkdir(parents=True)
     for name in ("run_all.sh", "pyproject.toml", "constraints.txt"):
@@ -287,5 +306,3 @@ def test_run_all_calls_just_these_commands(words, status, calls, tmp_path):
     }.items():
         (tmp_path / ".venv/bin" / name).write_text(script)
         (tmp_path / ".venv/bin" / name).chmod(0o755)
-    result = subprocess.run(["./run_all.sh", *words], capture_output=True, text=True, check=False)
-    assert (result.returncode, [json.loads(line) for line in result.stdout.splitlines()]) == (status, calls)
