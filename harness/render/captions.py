@@ -6,7 +6,7 @@ from absa_bench.analysis.doubts import seeds_named
 from absa_bench.checkpoints import ON_TEST, RULES
 from absa_bench.render.names import Names
 from absa_bench.suites.published import PAPERS, Published
-from absa_bench.wording import listed
+from absa_bench.wording import counted, listed
 
 NO_DEV = "the last checkpoint (no dev split)"
 STAR = "* marks p < 0.05 after Holm's correction"
@@ -16,11 +16,7 @@ def protocol(cells: list[Cell], names: Names, lead: str = "mean ± standard devi
     """The rest of a sentence that begins with the table's title."""
     run_here = [cell for cell in cells if not (cell.experiment.imported or cell.group.is_ready_made)]
     seeded = run_here + [cell for cell in cells if cell.group.is_ready_made and not cell.experiment.deterministic]
-    seeds = sorted({seed for cell in seeded or cells for seed in cell.group.seeds})
-    if len(seeds) > 1:
-        text = f"in percent, as {lead} over {seeds_named(seeds)}"
-    else:
-        text = f"in percent, for seed {seeds[0]}" if seeds else "with no finished seed"
+    text = _over_seeds(seeded or cells, lead)
     tuned = [cell for cell in cells if cell.trials and not cell.experiment.imported]
     trials = listed(f"{names.model(cell.experiment.name)} {cell.trials}" for cell in tuned)
     best = f"; each model has the best of its trials on dev (trials: {trials})" if trials else ""
@@ -68,6 +64,21 @@ def of_published(figures: list[Published]) -> str:
         "Rows with a source in square brackets are published figures, not runs: their protocol differs, "
         f"some are quoted there from earlier work, and they take no part in ranks or tests. {papers}."
     )
+
+
+def _over_seeds(cells: list[Cell], lead: str) -> str:
+    """Seeds are named only if every cell has them all."""
+    seeds = sorted({seed for cell in cells for seed in cell.group.seeds})
+    if len(seeds) <= 1:
+        return f"in percent, for seed {seeds[0]}" if seeds else "with no finished seed"
+    counts = [len(cell.group.seeds) for cell in cells if cell.group.seeds]
+    if min(counts) == len(seeds):
+        over = seeds_named(seeds)
+    elif min(counts) == max(counts):
+        over = f"{counted(counts[0], 'seed')} in each cell"
+    else:
+        over = f"between {min(counts)} and {max(counts)} seeds"
+    return f"in percent, as {lead} over {over}"
 
 
 def _checkpoints(cells: list[Cell]) -> str:

@@ -159,3 +159,10 @@ def test_the_main_ablation_and_cost_tables_compile_in_two_columns():
             ["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True, check=True, input=""
         )
     assert [fault for fault in ("Overfull", "too large", "undefined", "multiply") if fault in log.stdout] == []
+
+
+def test_a_caption_claims_no_more_seeds_than_each_cell_has():
+    assert "over seeds 1, 2, 3, with" in text("--format markdown")
+    for seed, said in {4: "between 1 and 3 seeds", 5: "between 2 and 3 seeds", 6: "3 seeds in each cell"}.items():
+        save_run(80, seed, model="mlfm", encoder="bert")
+        assert f"over {said}, with" in text("--format markdown")
