@@ -74,12 +74,14 @@ def test_only_a_bare_table_shows_them_unasked_and_says_so():
     assert "mambaforgcn" not in cli("table").stdout
 
 
-def test_the_manuals_comparison_names_one_row_on_each_side():
+def test_the_manuals_comparisons_name_one_row_on_each_side():
     """Shipping a model on a second encoder makes its bare name ambiguous."""
-    (command,) = re.findall(r"^absa-bench (compare .*)", (ROOT / "docs/results.md").read_text("utf-8"), re.MULTILINE)
-    compared = cli(command)
-    assert compared.exit_code == 0, compared.stderr
-    assert "Difference" in compared.stdout
+    commands = re.findall(r"^absa-bench (compare .*)", (ROOT / "docs/results.md").read_text("utf-8"), re.MULTILINE)
+    assert commands
+    for command in commands:
+        compared = cli(command)
+        assert compared.exit_code == 0, compared.stderr
+        assert "Difference" in compared.stdout
 
 
 def test_the_manual_gives_their_verdicts():
