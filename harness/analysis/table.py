@@ -1,7 +1,7 @@
 """The numbers behind `table`."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from absa_bench import registry
 from absa_bench.analysis import baselines, paired
@@ -41,7 +41,7 @@ class View:
         return not self.metrics or metric in self.metrics
 
     def sections_of(self, suite: Suite) -> list[Section]:
-        sections = [section.with_metrics(self.metrics or section.metrics) for section in suite.sections]
+        sections = [replace(section, metrics=tuple(filter(self.shows, section.metrics))) for section in suite.sections]
         return [section for section in sections if section.metrics]
 
 

@@ -6,7 +6,7 @@ from absa_bench.analysis.doubts import seeds_named
 from absa_bench.checkpoints import ON_TEST, RULES
 from absa_bench.render.names import Names
 from absa_bench.suites.published import PAPERS, Published
-from absa_bench.wording import counted, listed
+from absa_bench.wording import counted, joined_with_and, listed
 
 NO_DEV = "the last checkpoint (no dev split)"
 STAR = "* marks p < 0.05 after Holm's correction"
@@ -25,7 +25,7 @@ def protocol(cells: list[Cell], names: Names, lead: str = "mean ± standard devi
     terms = [f"the {listed(cell.experiment.recipe for cell in run_here)} recipe", _checkpoints(run_here)]
     if encoders := listed(names.encoder(cell.experiment.encoder) for cell in run_here if cell.experiment.encoder):
         terms.insert(0, encoders)
-    return f"{text}, with {', '.join(terms[:-1])} and {terms[-1]}{best}"
+    return f"{text}, with {joined_with_and(terms)}{best}"
 
 
 def score_marks(cells: list[Cell], names: Names, intervals: bool) -> list[str]:

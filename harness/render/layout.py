@@ -10,7 +10,7 @@ from absa_bench.metrics import METRICS
 from absa_bench.render.names import Names
 from absa_bench.render.sheet import ABSENT
 from absa_bench.spec import ALL, Section, Suite
-from absa_bench.wording import listed
+from absa_bench.wording import joined_with_and
 
 
 class Column(NamedTuple):
@@ -80,8 +80,7 @@ def heading_of(section: Section, place: Place) -> str:
 
 def subject_of(section: Section) -> str:
     """Such as `accuracy and macro-F1 by slice`."""
-    *others, last = (METRICS[metric].name for metric in section.metrics)
-    metrics = f"{listed(others)} and {last}" if others else last
+    metrics = joined_with_and(METRICS[metric].name for metric in section.metrics)
     return f"{metrics} by {section.sliced_by}" if section.sliced_by else metrics
 
 

@@ -99,9 +99,6 @@ class Section:
     slices: tuple[Slice, ...] = (ALL,)
     sliced_by: str | None = None  # for its title, as in "accuracy by strategy"
 
-    def with_metrics(self, wanted: Collection[str]) -> "Section":
-        return replace(self, metrics=tuple(metric for metric in self.metrics if metric in wanted))
-
 
 @dataclass(frozen=True)
 class Suite:
