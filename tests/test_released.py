@@ -118,8 +118,9 @@ def test_the_fair_studys_runs_keep_their_fingerprints(spacy_parser):
     shutil.copytree(shipped_runs("fair"), "shipped")
     records = [json.loads(file.read_bytes()) for file in Path("shipped").rglob("run.json")]
     assert records and cli("data fetch complete").exit_code == 0
-    for model, dataset in {(record["preset"] or record["model"], record["dataset"]) for record in records}:
-        options = f"--models {model} --datasets {dataset} --recipe fair --seeds 1 --parser {spacy_parser}"
+    a_seed_of = {(record["preset"] or record["model"], record["dataset"]): record["seed"] for record in records}
+    for (model, dataset), seed in a_seed_of.items():
+        options = f"--models {model} --datasets {dataset} --recipe fair --seeds {seed}, --parser {spacy_parser}"
         if model == "prompted":
             options += " --set llm=google/flan-t5-base --set prompt=thor-direct"
         result = cli(f"run --suite complete {options} --results shipped --dry-run")
