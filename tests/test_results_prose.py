@@ -1,0 +1,62 @@
+"""What docs/results.md says in words follows from the shipped runs. `test_docs.py` checks its marked tables."""
+
+import re
+
+import pytest
+
+from absa_bench import api
+from tests.helpers import ROOT
+
+pytestmark = pytest.mark.slow(offline=True)
+
+PAGE = (ROOT / "docs/results.md").read_text("utf-8")
+DATASETS = ["rest14", "laptop14"]
+RUNS = {"results": "reference:fair", "datasets": DATASETS}
+
+# Each difference that "The papers' claims" quotes, in the page's order: A, B, suite, slice and metric.
+QUOTED = [
+    ("ghi", "vanilla", "complete", "all", "accuracy"),
+    ("aspect-mean", "vanilla", "complete", "all", "accuracy"),
+    ("mambaforgcn", "vanilla", "complete", "all", "accuracy"),
+    ("ghi", "vanilla", "arts", "all", "accuracy"),
+    ("aspect-mean", "vanilla", "arts", "all", "accuracy"),
+    ("ghi", "aspect-mean", "ise", "implicit", "macro_f1"),
+]
+MODELS = {
+    "Vanilla": "vanilla",
+    "Aspect mean": "aspect-mean",
+    "DAGCN": "dagcn",
+    "MLFM": "mlfm",
+    "TextGT": "textgt",
+    "GHI": "ghi",
+    "MambaForGCN": "mambaforgcn",
+}
+SLICE_COLUMNS = [("one-label", "accuracy"), ("mixed", "accuracy"), ("mixed", "same_label")]
+
+
+def section(title):
+    return PAGE.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+
+
+def overall_difference(a, b, suite, part, metric):
+    cells = api.compare(a, b, suite=suite, overall=True, **RUNS).set_index(["dataset", "slice", "metric"])
+    cell = cells.loc["overall", part, metric]
+    return tuple(f"{cell[field]:.1f}" for field in ("diff", "diff_low", "diff_high"))
+
+
+def slice_row(title):
+    cells = api.errors(MODELS[title], suite="complete", **RUNS)
+    means = {(cell.dataset, cell.slice, cell.metric): cell.mean for cell in cells.itertuples()}
+    columns = [" / ".join(f"{means[dataset, *column]:.1f}" for dataset in DATASETS) for column in SLICE_COLUMNS]
+    return f"| {title} | {' | '.join(columns)} |"
+
+
+def test_the_claims_quote_the_runs_differences():
+    number = r"(-?\d+\.\d)"
+    quoted = re.findall(rf"{number} \\\[{number}, {number}\\\]", section("The papers' claims"))
+    assert quoted == [overall_difference(*comparison) for comparison in QUOTED]
+
+
+def test_the_table_of_slices_gives_the_runs_scores():
+    rows = [line for line in section("Where the models differ").splitlines() if line.startswith("| ")]
+    assert rows[1:] == [slice_row(title) for title in MODELS]
