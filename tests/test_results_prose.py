@@ -10,8 +10,9 @@ from tests.helpers import ROOT
 pytestmark = pytest.mark.slow(offline=True)
 
 PAGE = (ROOT / "docs/results.md").read_text("utf-8")
-DATASETS = ["rest14", "laptop14"]
-RUNS = {"results": "reference:fair", "datasets": DATASETS}
+RESULTS = "reference:fair"
+SEMEVAL_2014 = ["rest14", "laptop14"]
+POOLED_DATASETS = {"complete": [*SEMEVAL_2014, "rest15"], "arts": SEMEVAL_2014, "ise": SEMEVAL_2014}
 
 # Each difference that "The papers' claims" quotes, in the page's order: A, B, suite, slice and metric.
 QUOTED = [
@@ -39,15 +40,15 @@ def section(title):
 
 
 def overall_difference(a, b, suite, part, metric):
-    cells = api.compare(a, b, suite=suite, overall=True, **RUNS).set_index(["dataset", "slice", "metric"])
-    cell = cells.loc["overall", part, metric]
+    cells = api.compare(a, b, results=RESULTS, suite=suite, datasets=POOLED_DATASETS[suite], overall=True)
+    cell = cells.set_index(["dataset", "slice", "metric"]).loc["overall", part, metric]
     return tuple(f"{cell[field]:.1f}" for field in ("diff", "diff_low", "diff_high"))
 
 
 def slice_row(title):
-    cells = api.errors(MODELS[title], suite="complete", **RUNS)
+    cells = api.errors(MODELS[title], results=RESULTS, suite="complete", datasets=SEMEVAL_2014)
     means = {(cell.dataset, cell.slice, cell.metric): cell.mean for cell in cells.itertuples()}
-    columns = [" / ".join(f"{means[dataset, *column]:.1f}" for dataset in DATASETS) for column in SLICE_COLUMNS]
+    columns = [" / ".join(f"{means[dataset, *column]:.1f}" for dataset in SEMEVAL_2014) for column in SLICE_COLUMNS]
     return f"| {title} | {' | '.join(columns)} |"
 
 
