@@ -44,6 +44,18 @@ def test_the_fair_runs_are_whole_current_and_without_logits():
     assert "read-only" in cli("run --suite demo --models majority --results reference:fair").stderr
 
 
+def test_the_paper_runs_are_as_planned_and_counted_in_the_manual():
+    runs, _ = store.load(store.Store(shipped_runs("paper")).paths(), whole=True, strict=True)
+    assert f"holds {len(runs)} of its 6 runs" in (ROOT / "docs/results.md").read_text("utf-8")
+    for run in runs:
+        record = run.record
+        assert record.model in ("ghi", "mambaforgcn") and record.seed in (1, 2, 3)
+        assert (record.dataset, record.recipe, record.encoder, record.limit) == ("laptop14", "paper", "bert", None)
+        assert record.changes == {"dev_fraction": 0}
+        assert record.model_version == registry.cards()[record.model].version
+        assert run.table["logits"].null_count == len(run.table)
+
+
 def test_flan_t5_ran_once_and_lands_near_its_published_figures():
     cells = api.table("complete", "prompted", results="reference:fair").set_index(["dataset", "metric"])
     assert cells["seeds"].tolist() == [[1]] * 4
@@ -84,11 +96,15 @@ def test_the_manuals_comparisons_name_one_row_on_each_side():
         assert "Difference" in compared.stdout
 
 
-def test_the_manual_gives_their_verdicts():
+def test_runs_on_minilm_get_no_verdict():
     verdicts = pd.DataFrame(json.loads(cli("verify --results reference --format json").stdout))
     assert set(verdicts.query("encoder == 'minilm'")["verdict"]) == {"not comparable"}
     assert set(verdicts["encoder"]) == {"minilm", "bert"}
-    command = "verify --results reference --encoders bert --format markdown"
+
+
+@pytest.mark.parametrize("runs", ["reference --encoders bert", "reference:paper"])
+def test_the_manual_gives_their_verdicts(runs):
+    command = f"verify --results {runs} --format markdown"
     shown = (ROOT / "docs/results.md").read_text("utf-8").split(f"<!-- absa-bench {command} -->")[1].split("##")[0]
     assert shown.strip() == cli(command).stdout.strip()
 

@@ -125,3 +125,14 @@ def test_the_fair_studys_runs_keep_their_fingerprints(spacy_parser):
             options += " --set llm=google/flan-t5-base --set prompt=thor-direct"
         result = cli(f"run --suite complete {options} --results shipped --dry-run")
         assert "Train     nothing: 1 run stored already" in result.stderr
+
+
+@pytest.mark.slow
+def test_the_paper_studys_runs_keep_their_fingerprints():
+    shutil.copytree(shipped_runs("paper"), "shipped")
+    records = [json.loads(file.read_bytes()) for file in Path("shipped").rglob("run.json")]
+    assert records and cli("data fetch main").exit_code == 0
+    request = "run --suite main --datasets laptop14 --encoders bert --recipe paper --set dev_fraction=0"
+    for record in records:
+        result = cli(f"{request} --models {record['model']} --seeds {record['seed']}, --results shipped --dry-run")
+        assert "Train     nothing: 1 run stored already" in result.stderr
