@@ -5,6 +5,7 @@ import re
 import pytest
 
 from absa_bench import api
+from absa_bench.suites.published import published
 from tests.helpers import ROOT
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -32,6 +33,11 @@ MODELS = {
     "GHI": "ghi",
     "MambaForGCN": "mambaforgcn",
 }
+ABLATIONS = {
+    "ghi": ["ghi-no-adaptive", "ghi-no-edge-nodes", "ghi-no-incidence", "ghi-no-bias"],
+    "mambaforgcn": ["mambaforgcn-no-mha", "mambaforgcn-no-mamba", "mambaforgcn-no-kan"],
+}
+TEST_ITEMS = {"rest14": 1120, "laptop14": 638}
 SLICE_COLUMNS = [("one-label", "accuracy"), ("mixed", "accuracy"), ("mixed", "same_label")]
 
 
@@ -52,6 +58,12 @@ def slice_row(title):
     return f"| {title} | {' | '.join(columns)} |"
 
 
+def pooled_accuracy_in_table_3(model):
+    figures = [row for row in published() if (str(row.table), row.model, row.metric) == ("3", model, "accuracy")]
+    accuracy = {row.dataset: row.value for row in figures}
+    return sum(accuracy[dataset] * items for dataset, items in TEST_ITEMS.items()) / sum(TEST_ITEMS.values())
+
+
 def test_the_claims_quote_the_runs_differences():
     number = r"(-?\d+\.\d)"
     quoted = re.findall(rf"{number} \\\[{number}, {number}\\\]", section("The papers' claims"))
@@ -61,3 +73,11 @@ def test_the_claims_quote_the_runs_differences():
 def test_the_table_of_slices_gives_the_runs_scores():
     rows = [line for line in section("Where the models differ").splitlines() if line.startswith("| ")]
     assert rows[1:] == [slice_row(title) for title in MODELS]
+
+
+@pytest.mark.parametrize(("full", "ablation"), [(full, name) for full, names in ABLATIONS.items() for name in names])
+def test_an_ablations_interval_holds_zero_but_not_the_published_drop(full, ablation):
+    cells = api.compare(ablation, full, results=RESULTS, suite="complete", datasets=SEMEVAL_2014, overall=True)
+    cell = cells.set_index(["dataset", "slice", "metric"]).loc["overall", "all", "accuracy"]
+    published_difference = pooled_accuracy_in_table_3(ablation) - pooled_accuracy_in_table_3(full)
+    assert published_difference < cell["diff_low"] < 0 < cell["diff_high"]
