@@ -59,7 +59,7 @@ def slice_row(title):
 
 
 def pooled_accuracy_in_table_3(model):
-    figures = [row for row in published() if (str(row.table), row.model, row.metric) == ("3", model, "accuracy")]
+    figures = [row for row in published() if (row.table, row.model, row.metric) == (3, model, "accuracy")]
     accuracy = {row.dataset: row.value for row in figures}
     return sum(accuracy[dataset] * items for dataset, items in TEST_ITEMS.items()) / sum(TEST_ITEMS.values())
 
