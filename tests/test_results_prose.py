@@ -45,9 +45,13 @@ def section(title):
     return PAGE.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
 
 
+def overall_cell(a, b, suite, datasets, part, metric):
+    cells = api.compare(a, b, results=RESULTS, suite=suite, datasets=datasets, overall=True)
+    return cells.set_index(["dataset", "slice", "metric"]).loc["overall", part, metric]
+
+
 def overall_difference(a, b, suite, part, metric):
-    cells = api.compare(a, b, results=RESULTS, suite=suite, datasets=POOLED_DATASETS[suite], overall=True)
-    cell = cells.set_index(["dataset", "slice", "metric"]).loc["overall", part, metric]
+    cell = overall_cell(a, b, suite, POOLED_DATASETS[suite], part, metric)
     return tuple(f"{cell[field]:.1f}" for field in ("diff", "diff_low", "diff_high"))
 
 
@@ -77,7 +81,6 @@ def test_the_table_of_slices_gives_the_runs_scores():
 
 @pytest.mark.parametrize(("full", "ablation"), [(full, name) for full, names in ABLATIONS.items() for name in names])
 def test_an_ablations_interval_holds_zero_but_not_the_published_drop(full, ablation):
-    cells = api.compare(ablation, full, results=RESULTS, suite="complete", datasets=SEMEVAL_2014, overall=True)
-    cell = cells.set_index(["dataset", "slice", "metric"]).loc["overall", "all", "accuracy"]
+    cell = overall_cell(ablation, full, "complete", SEMEVAL_2014, "all", "accuracy")
     published_difference = pooled_accuracy_in_table_3(ablation) - pooled_accuracy_in_table_3(full)
     assert published_difference < cell["diff_low"] < 0 < cell["diff_high"]
