@@ -13,7 +13,11 @@ pytestmark = pytest.mark.slow(offline=True)
 PAGE = (ROOT / "docs/results.md").read_text("utf-8")
 RESULTS = "reference:fair"
 SEMEVAL_2014 = ["rest14", "laptop14"]
-POOLED_DATASETS = {"complete": [*SEMEVAL_2014, "rest15", "rest16"], "arts": SEMEVAL_2014, "ise": SEMEVAL_2014}
+POOLED_DATASETS = {
+    "complete": [*SEMEVAL_2014, "twitter", "rest15", "rest16"],
+    "arts": SEMEVAL_2014,
+    "ise": SEMEVAL_2014,
+}
 
 # Each difference that "The papers' claims" quotes, in the page's order: A, B, suite, slice and metric.
 QUOTED = [
