@@ -1,10 +1,12 @@
 """What docs/results.md says in words follows from the shipped runs. `test_docs.py` checks its marked tables."""
 
 import re
+from statistics import mean
 
 import pytest
 
-from absa_bench import api
+from absa_bench import api, store
+from absa_bench.folders import shipped_runs
 from absa_bench.suites.published import published
 from tests.helpers import ROOT
 
@@ -72,6 +74,11 @@ def pooled_accuracy_in_table_3(model):
     return sum(accuracy[dataset] * items for dataset, items in TEST_ITEMS.items()) / sum(TEST_ITEMS.values())
 
 
+def last_training_loss(records, model, dataset):
+    seeds = [record for record in records if (record.name, record.dataset) == (model, dataset)]
+    return mean(record.training.curve[-1].train_loss for record in seeds)
+
+
 def test_the_claims_quote_the_runs_differences():
     number = r"(-?\d+\.\d)"
     quoted = re.findall(rf"{number} \\\[{number}, {number}\\\]", section("The papers' claims"))
@@ -88,3 +95,11 @@ def test_an_ablations_interval_holds_zero_but_not_the_published_drop(full, ablat
     cell = overall_cell(ablation, full, "complete", SEMEVAL_2014, "all", "accuracy")
     published_difference = pooled_accuracy_in_table_3(ablation) - pooled_accuracy_in_table_3(full)
     assert published_difference < cell["diff_low"] < 0 < cell["diff_high"]
+
+
+def test_mlfm_ends_with_more_than_twice_the_controls_training_loss():
+    runs, _ = store.load(store.Store(shipped_runs("fair")).paths())
+    records = [run.record for run in runs]
+    for dataset in {record.dataset for record in records}:
+        control = last_training_loss(records, "aspect-mean", dataset)
+        assert last_training_loss(records, "mlfm", dataset) > 2 * control, dataset
