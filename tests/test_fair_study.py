@@ -23,12 +23,9 @@ def shipped():
     return [(run.record.name, run.record.dataset, run.record.seed) for run in runs]
 
 
-def test_each_shipped_run_is_planned_and_the_manual_counts_them():
-    runs = shipped()
-    assert len(PLANNED) == 352
-    assert len(set(runs)) == len(runs)
-    assert set(runs) <= PLANNED
-    assert f"{len(runs)} of its 352 runs" in " ".join((ROOT / "docs/results.md").read_text("utf-8").split())
+def test_each_planned_run_is_shipped_once_and_the_manual_counts_them():
+    assert sorted(shipped()) == sorted(PLANNED)
+    assert f"all its {len(PLANNED)} runs" in " ".join((ROOT / "docs/results.md").read_text("utf-8").split())
 
 
 def test_each_question_is_corrected_over_its_own_rows():

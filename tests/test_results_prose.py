@@ -16,7 +16,7 @@ PAGE = (ROOT / "docs/results.md").read_text("utf-8")
 RESULTS = "reference:fair"
 SEMEVAL_2014 = ["rest14", "laptop14"]
 POOLED_DATASETS = {
-    "complete": [*SEMEVAL_2014, "twitter", "rest15", "rest16"],
+    "complete": [*SEMEVAL_2014, "twitter", "rest15", "rest16", "mams"],
     "arts": SEMEVAL_2014,
     "ise": SEMEVAL_2014,
 }
@@ -83,6 +83,16 @@ def test_the_claims_quote_the_runs_differences():
     number = r"(-?\d+\.\d)"
     quoted = re.findall(rf"{number} \\\[{number}, {number}\\\]", section("The papers' claims"))
     assert quoted == [overall_difference(*comparison) for comparison in QUOTED]
+
+
+def test_only_mambaforgcns_lead_over_vanilla_outlasts_holm_and_none_leads_on_mams():
+    cells = api.table(
+        "complete", list(MODELS.values()), results=RESULTS, baseline="vanilla", metrics=["accuracy"], overall=True
+    )
+    leads = cells[cells["diff"] > 0]
+    overall = leads[leads.dataset == "overall"]
+    assert list(overall[overall.p_holm < 0.05].model) == ["mambaforgcn"]
+    assert set(leads.dataset) == {*POOLED_DATASETS["complete"], "overall"} - {"mams"}
 
 
 def test_the_table_of_slices_gives_the_runs_scores():
