@@ -53,25 +53,29 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> BenchError:
 
 
 class Problems:
-    """Gathers errors, so that a request is corrected in one go."""
+    """Gathers errors, so that a request is corrected in one go. Each is told once, after the places where it arose."""
 
     def __init__(self) -> None:
-        self.messages: list[str] = []
+        self._places: dict[str, list[str]] = {}
 
-    def add(self, problem: str | BenchError) -> None:
-        if str(problem) not in self.messages:
-            self.messages.append(str(problem))
+    @property
+    def messages(self) -> list[str]:
+        return [f"{', '.join(places)}: {problem}" if places else problem for problem, places in self._places.items()]
+
+    def add(self, problem: str | BenchError, where: str = "") -> None:
+        places = self._places.setdefault(str(problem), [])
+        if where and where not in places:
+            places.append(where)
 
     @contextmanager
     def caught(self, where: str = "") -> Iterator[None]:
-        """`where` goes before each message."""
         try:
             yield
         except SeveralProblems as error:
             for message in error.messages:
-                self.add(where + message)
+                self.add(message, where)
         except BenchError as error:
-            self.add(f"{where}{error}")
+            self.add(error, where)
 
     def raise_any(self) -> None:
         if len(self.messages) > 1:

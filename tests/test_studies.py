@@ -126,6 +126,19 @@ def test_nothing_runs_until_the_whole_file_is_sound(addition, messages):
     assert not Path("results").exists()
 
 
+def test_a_problem_that_runs_share_is_told_once_with_all_of_them():
+    Path("study.toml").write_text(
+        '[defaults]\nsuite = "demo"\n'
+        '[[run]]\nmodels = "majorty"\n'
+        '[[run]]\nmodels = "majority"\nrecipe = "qiuck"\n'
+        '[[run]]\nmodels = "majorty"\nseeds = 2\n'
+    )
+    result = cli("study study.toml")
+    told = [line.partition(" '")[0] for line in result.stderr.splitlines()]
+    assert result.exit_code == 2
+    assert told == ["Error: 2 problems:", "- run 1, run 3: Unknown model", "- run 2: Unknown recipe"]
+
+
 def test_a_stranger_repeats_a_released_folder_and_is_told_what_differs(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "tests/released/b2a1df8", "author")
     monkeypatch.chdir("author")

@@ -31,7 +31,7 @@ def study_faults(study: Study) -> list[str]:
     problems, faults = Problems(), []
     stored = {folder: store.load(Store(folder).paths())[0] for folder in {grid.request.results for grid in study.grids}}
     for number, grid in enumerate(study.grids, 1):
-        with problems.caught(f"run {number}: "):
+        with problems.caught(f"run {number}"):
             faults += [f"run {number}: {each}" for each in missing_runs(grid, stored[grid.request.results])]
     problems.raise_any()
     for output in study.outputs:

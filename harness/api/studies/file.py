@@ -86,11 +86,11 @@ def read_study(file: File, results: File | None, overrides: Mapping[str, Any], *
 
     problems, grids, outputs = Problems(), [], []
     for number, section in enumerate(sections.run, 1):
-        with problems.caught(f"run {number}: "):
+        with problems.caught(f"run {number}"):
             grids.append(_grid(_merged(defaults, section), root))
     for kind in ("table", "plot", "predict"):
         for number, section in enumerate(getattr(sections, kind), 1):
-            with problems.caught(f"{kind} {number}: "):
+            with problems.caught(f"{kind} {number}"):
                 outputs.append(_output(kind, f"{kind} {number}", section, root, defaults.get("parser")))
     paths = [output.path.resolve() for output in outputs]
     for index, output in enumerate(outputs):

@@ -30,14 +30,14 @@ if TYPE_CHECKING:
 def plan_study(study: Study) -> tuple[list["Plan"], list[str]]:
     problems, plans, differences = Problems(), [], _library_differences(study.made_with)
     for number, grid in enumerate(study.grids, 1):
-        with problems.caught(f"run {number}: "):
+        with problems.caught(f"run {number}"):
             plan = plan_request(_located(grid))
             plans.append(plan)
             for point, experiment in zip(plan.grid.points, plan.experiments, strict=True):
                 differences += _differences(grid.expected, _hashed_as_then(grid.expected, point, experiment))
     every_grid_is_sound = not problems.messages
     for output in study.outputs:
-        with problems.caught(f"{output.where}: "):
+        with problems.caught(output.where):
             _check_writable(output.path)
             if every_grid_is_sound:  # else the runs that it is to show are not known
                 _check_output(output, plans)
